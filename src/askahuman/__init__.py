@@ -1,0 +1,27 @@
+"""A private pager for AI agents: `ask` blocks until a human answers on a paired device."""
+
+__version__ = "0.1.0"
+__all__ = [
+    "AskError",
+    "InvalidRequest",
+    "NotPaired",
+    "Result",
+    "Timeout",
+    "Unreachable",
+    "Withdrawn",
+    "ask",
+    "ask_async",
+]
+
+TYPE_CHECKING = False  # Importing typing would add a fifth to the start of every caller.
+if TYPE_CHECKING:
+    from askahuman.client.api import Result, ask, ask_async
+    from askahuman.client.errors import AskError, InvalidRequest, NotPaired, Timeout, Unreachable, Withdrawn
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'askahuman' has no attribute {name!r}")
+        from askahuman.client import api, errors
+
+        return getattr(errors, name, None) or getattr(api, name)

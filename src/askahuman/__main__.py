@@ -1,0 +1,5 @@
+import sys
+
+from askahuman.cli import main
+
+sys.exit(main())

@@ -1,0 +1,46 @@
+"""The `askahuman` command: a module per subcommand, each imported only when it runs."""
+
+import sys
+
+from askahuman import __version__
+from askahuman.client.errors import AskError
+
+COMMANDS = {
+    "demo": "pair if need be, then ask one question of each kind",
+    "pair": "add a phone or browser",
+    "install": "set up an MCP client, such as claude-code or codex",
+    "uninstall": "undo install",
+    "ask": "ask a question from a script, and wait for the answer",
+    "serve": "the MCP server, on standard input and output",
+    "hook": "answer a client's permission prompt from the phone",
+    "status": "show what the agent is doing",
+    "devices": "list the paired devices",
+    "unpair": "remove a device",
+    "doctor": "check each link in the chain, and say how to fix it",
+    "stop": "stop the background agent",
+    "relay": "run a standing relay in the foreground",
+    "export-app": "write the phone app as static files",
+}
+USAGE = (
+    "usage: askahuman COMMAND [OPTIONS]\n\n"
+    "A private pager for AI agents: they ask, your phone buzzes, you answer.\n\ncommands:\n"
+    + "".join(f"  {name:<12}{does}\n" for name, does in COMMANDS.items())
+    + "\nStart with `askahuman demo`. `askahuman COMMAND --help` has options and examples."
+)
+
+
+def main() -> int:
+    name, *argv = sys.argv[1:] or ["--help"]
+    if name in ("-h", "--help", "help", "--version"):
+        print(f"askahuman {__version__}" if name == "--version" else USAGE)
+        return 0
+    if name not in COMMANDS:
+        print(f"askahuman: there is no command {name!r}.\n\n{USAGE}", file=sys.stderr)
+        return 2
+    try:
+        return int(__import__(f"askahuman.cli.{name.replace('-', '_')}", fromlist=["main"]).main(argv))
+    except AskError as error:
+        print(f"askahuman: {error}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        return 130
