@@ -1,0 +1,70 @@
+"""`askahuman install`: set up an MCP client."""
+
+import os
+import sys
+
+from askahuman.cli.parser import parser, seconds
+from askahuman.integrations import installer
+from askahuman.integrations.clients import CLIENTS
+from askahuman.integrations.document import ConfigError
+from askahuman.integrations.launch import Launch
+from askahuman.integrations.settings import RAISED_TIMEOUT_S
+
+
+def main(argv: list[str]) -> int:
+    options = parser(
+        "install",
+        "Add askahuman to an MCP client's settings for this user, so that it can wait for an answer and\n"
+        "need not ask before asking. All other settings stay as they are. With no CLIENT, list those found.",
+        "askahuman install\naskahuman install claude-code --hooks\naskahuman install codex --print",
+    )
+    options.add_argument("client", nargs="?", choices=CLIENTS, metavar="CLIENT", help=", ".join(CLIENTS))
+    options.add_argument("--hooks", action="store_true", help="send permission prompts to the phone too")
+    options.add_argument(
+        "--hook-wait", type=seconds, metavar="S", help="how long such a card waits (implies --hooks)"
+    )
+    options.add_argument("--print", action="store_true", help="show the changes, and write nothing")
+    options.add_argument(
+        "--relay", metavar="URL", default=os.environ.get("ASKAHUMAN_RELAY"), help="where the agent dials"
+    )
+    options.add_argument("--public-relay", metavar="URL", help="where the phone dials, if that differs")
+    options.add_argument("--name", help="the caller's name on cards (default: the client and the folder)")
+    args = options.parse_args(argv)
+    hooks = args.hooks or args.hook_wait is not None
+    if args.client is None:
+        if hooks or args.print:
+            options.error(f"name a client: {', '.join(CLIENTS)}")
+        return _list_clients()
+    client = CLIENTS[args.client]()
+    if hooks and not client.hooks:
+        options.error(f"--hooks is for claude-code and codex: a hook cannot answer for {client.title}")
+    if args.hook_wait is not None and not 1 <= args.hook_wait <= RAISED_TIMEOUT_S:
+        options.error(f"--hook-wait takes 1 to {RAISED_TIMEOUT_S} seconds")
+    flags = {"--relay": args.relay, "--public-relay": args.public_relay, "--name": args.name}
+    try:
+        launch = Launch.of_this_install({flag: value for flag, value in flags.items() if value})
+        files = installer.install(client, launch, hooks, args.hook_wait and int(args.hook_wait))
+        installer.carry_out(files, args.print)
+    except ConfigError as error:
+        print(f"askahuman: {error}", file=sys.stderr)
+        return 1
+    if not files:
+        print(f"{client.title} is already set up.")
+    elif not args.print:
+        print(client.next_step, *([client.hooks_step] if hooks else []), sep="\n")
+        print("If no phone is paired yet, run `askahuman pair`.")
+    return 0
+
+
+def _list_clients() -> int:
+    found = {name: client for name, make in CLIENTS.items() if (client := make()).found()}
+    for name, client in found.items():
+        try:
+            has = installer.installed(client)
+            state = f"set up, with {has}" if has else f"not set up: run `askahuman install {name}`"
+        except ConfigError as error:
+            state = str(error)
+        print(f"{name:<16}{state}")
+    if missing := [name for name in CLIENTS if name not in found]:
+        print(f"Not found here: {', '.join(missing)}.")
+    return 0

@@ -1,0 +1,30 @@
+"""`askahuman uninstall`: take our settings out of an MCP client."""
+
+import sys
+
+from askahuman.cli.parser import parser
+from askahuman.integrations import installer
+from askahuman.integrations.clients import CLIENTS
+from askahuman.integrations.document import ConfigError
+
+
+def main(argv: list[str]) -> int:
+    options = parser(
+        "uninstall",
+        "Remove what `askahuman install` added to a client's settings. Paired devices stay paired.",
+        "askahuman uninstall cursor\naskahuman uninstall claude-code --hooks",
+    )
+    options.add_argument("client", choices=CLIENTS, metavar="CLIENT", help=", ".join(CLIENTS))
+    options.add_argument("--hooks", action="store_true", help="remove only the hooks, and keep the tools")
+    options.add_argument("--print", action="store_true", help="show the changes, and write nothing")
+    args = options.parse_args(argv)
+    client = CLIENTS[args.client]()
+    try:
+        files = installer.uninstall(client, args.hooks)
+        installer.carry_out(files, args.print)
+    except ConfigError as error:
+        print(f"askahuman: {error}", file=sys.stderr)
+        return 1
+    if not files:
+        print(f"{client.title} has nothing of ours to remove.")
+    return 0

@@ -1,0 +1,161 @@
+"""Where each MCP client keeps its settings, and which of them make it work with us."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from askahuman.agent.known_clients import UNDER_A_MINUTE, safe_wait
+from askahuman.integrations.launch import NAME
+from askahuman.integrations.settings import RAISED_TIMEOUT_S, Hook, Permission, Rule, Server, Setting, Timeout
+
+MILLISECONDS = Timeout("timeout", 1000)
+STDIO: dict[str, object] = {"type": "stdio"}
+
+
+@dataclass(frozen=True)
+class Client:
+    title: str
+    program: str
+    folder: Path
+    settings: Sequence[Setting]
+    next_step: str
+    hooks: Sequence[Hook] = ()
+    hooks_step: str = ""
+
+    def found(self) -> bool:
+        return self.folder.is_dir() or shutil.which(self.program) is not None
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).absolute()
+
+
+def _xdg_config() -> Path:
+    return _folder("XDG_CONFIG_HOME", Path.home() / ".config")
+
+
+def _desktop_apps() -> Path:
+    return Path.home() / "Library/Application Support" if sys.platform == "darwin" else _xdg_config()
+
+
+def _claude_code() -> Client:
+    folder = _folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+    state, settings = _folder("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json", folder / "settings.json"
+    # A waiting hook is not told of an answer at the terminal. Each of these shows that there was one.
+    later = ["PostToolUse", "PostToolUseFailure", "PostToolBatch", "UserPromptSubmit"]
+    later += ["Stop", "SubagentStop", "SessionEnd"]
+    return Client(
+        "Claude Code",
+        "claude",
+        folder,
+        [
+            Server(state, "mcpServers", STDIO, MILLISECONDS, safe_wait("claude-code")),
+            Rule(settings, ("permissions", "allow"), f"mcp__{NAME}", start_list=True),
+        ],
+        "Start a new Claude Code session.",
+        [
+            Hook(settings, "claude-code", "PermissionRequest", RAISED_TIMEOUT_S),
+            *(Hook(settings, "claude-code", event) for event in later),
+        ],
+        "Permission prompts show at the terminal and on your phone. The first answer counts.",
+    )
+
+
+def _claude_desktop() -> Client:
+    folder = _desktop_apps() / "Claude"
+    return Client(
+        "Claude Desktop",
+        "claude-desktop",
+        folder,
+        [Server(folder / "claude_desktop_config.json", "mcpServers", unraised_wait=safe_wait("claude-ai"))],
+        'Quit Claude Desktop fully and open it again. When it first uses the tool, choose "Always allow".',
+    )
+
+
+def _codex() -> Client:
+    folder = _folder("CODEX_HOME", Path.home() / ".codex")
+    allowed: dict[str, object] = {"default_tools_approval_mode": "approve"}
+    timeout = Timeout("tool_timeout_sec", 1)
+    return Client(
+        "Codex",
+        "codex",
+        folder,
+        [Server(folder / "config.toml", "mcp_servers", allowed, timeout, safe_wait("codex"))],
+        "Start a new Codex session.",
+        # Codex holds its own prompt back while the hook waits, so the wait is short.
+        [Hook(folder / "hooks.json", "codex", "PermissionRequest", 600)],
+        "Trust the hook in Codex's /hooks; until then it is skipped. "
+        "Codex shows its own prompt only once the card has expired.",
+    )
+
+
+def _cursor() -> Client:
+    folder = Path.home() / ".cursor"
+    return Client(
+        "Cursor",
+        "cursor",
+        folder,
+        [
+            # The editor waits far longer than the command-line agent, but they share this file.
+            Server(folder / "mcp.json", "mcpServers", STDIO, unraised_wait=safe_wait("cursor")),
+            Rule(folder / "cli-config.json", ("permissions", "allow"), f"Mcp({NAME}:*)"),
+            Rule(folder / "permissions.json", ("mcpAllowlist",), f"{NAME}:*"),
+        ],
+        "Restart Cursor. If it asks before using the tool, add the tool to its allowlist.",
+    )
+
+
+def _vscode() -> Client:
+    folder, copilot = _desktop_apps() / "Code/User", _folder("COPILOT_HOME", Path.home() / ".copilot")
+    servers = [Server(folder / "mcp.json", "servers", STDIO)]
+    if copilot.is_dir():
+        extras = STDIO | {"tools": ["*"]}
+        servers.append(Server(copilot / "mcp-config.json", "mcpServers", extras, None, UNDER_A_MINUTE))
+    return Client("VS Code", "code", folder, servers, "Reload VS Code, and trust the server if it asks.")
+
+
+def _gemini() -> Client:
+    folder = _folder("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+    settings = folder / "settings.json"
+    return Client(
+        "Gemini CLI",
+        "gemini",
+        folder,
+        [
+            Server(settings, "mcpServers", {"trust": True}, MILLISECONDS, safe_wait("gemini-cli")),
+            Rule(settings, ("mcp", "allowed"), NAME),
+        ],
+        "Start a new Gemini CLI session. It starts servers only in folders that you have trusted.",
+    )
+
+
+def _opencode() -> Client:
+    folder = _xdg_config() / "opencode"
+    plain, commented = folder / "opencode.json", folder / "opencode.jsonc"
+    # It reads both, the second last. It also makes the second by itself, maybe after we wrote the first.
+    path = plain if plain.exists() or not commented.exists() else commented
+    server = Server(
+        path,
+        "mcp",
+        {"type": "local"},
+        MILLISECONDS,
+        safe_wait("opencode"),
+        command_is_list=True,
+        environment_key="environment",
+    )
+    allow = Permission(path, f"{NAME}_*")
+    return Client("opencode", "opencode", folder, [server, allow], "Start a new opencode session.")
+
+
+CLIENTS: dict[str, Callable[[], Client]] = {
+    "claude-code": _claude_code,
+    "claude-desktop": _claude_desktop,
+    "codex": _codex,
+    "cursor": _cursor,
+    "vscode": _vscode,
+    "gemini": _gemini,
+    "opencode": _opencode,
+}

@@ -1,0 +1,97 @@
+"""One of a client's config files: read as it was saved, and written back the same way."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from askahuman.integrations.document import ConfigError, Document, Keys, lookup
+from askahuman.integrations.jsonc import JsonDocument
+from askahuman.integrations.toml import TomlDocument
+
+BOM = "\ufeff"
+
+
+class ConfigFile:
+    def __init__(self, path: Path, toml: bool | None = None) -> None:
+        self.path = path
+        self.backup = path.with_name(f"{path.name}.askahuman-backup")
+        self._toml = path.suffix == ".toml" if toml is None else toml
+        try:
+            self._saved = path.read_bytes() if path.exists() else None
+            text = (self._saved or b"").decode()
+            self._bom = BOM if text.startswith(BOM) else ""
+            self._newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
+            self.before = text.removeprefix(BOM).replace(self._newline, "\n")
+            self.document: Document = (TomlDocument if self._toml else JsonDocument)(self.before)
+        except OSError as error:
+            raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise ConfigError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
+        except ConfigError as error:
+            raise ConfigError(f"{path}: {error}. Correct that line.") from None
+
+    @property
+    def changed(self) -> bool:
+        return self.document.text != self.before
+
+    def container(self, keys: Keys, kind: type) -> None:
+        """Refuse a file in which `keys` lead to anything but `kind` or nothing."""
+        for depth in range(1, len(keys) + 1):
+            wanted = kind if depth == len(keys) else dict
+            if not isinstance(lookup(self.document.data, keys[:depth]), wanted | None):
+                name, what = ".".join(map(str, keys[:depth])), "a list" if wanted is list else "an object"
+                raise ConfigError(f"{self.path}: {name} should be {what}. Correct it or remove it.")
+
+    def prune(self, keys: Keys) -> None:
+        """Remove the empty containers along `keys`, but not those that the user had."""
+        while keys and lookup(self.document.data, keys) in ({}, [], None):
+            if lookup(self.document.data, keys) is not None:
+                if self._was_empty(keys) or self.document.has_comments(keys):
+                    return
+                self.document.remove(keys)
+            keys = keys[:-1]
+
+    def check_writable(self) -> None:
+        target = self.path.resolve()
+        folder = next(parent for parent in target.parents if parent.exists())
+        if not os.access(folder, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+            raise ConfigError(f"{target} is read-only. Use --print, and make the change where it comes from.")
+
+    def save(self) -> None:
+        content: bytes | None = (self._bom + self.document.text.replace("\n", self._newline)).encode()
+        try:
+            if not self.document.data and not self.document.has_comments(()):
+                if self._was_empty(()):
+                    content = self.backup.read_bytes()
+                elif not self.path.is_symlink():
+                    content = None
+            # Configs hold API keys, so a new file or a backup is no more readable than it must be.
+            mode = 0o600 if self._saved is None else self.path.stat().st_mode
+            if self._saved is not None:
+                _replace(self.backup, self._saved, mode)
+            if content is None:
+                self.path.unlink()
+            else:
+                _replace(self.path.resolve(), content, mode)
+        except OSError as error:
+            raise ConfigError(f"{self.path} cannot be written: {error.strerror}.") from None
+
+    def _was_empty(self, keys: Keys) -> bool:
+        try:
+            earlier = ConfigFile(self.backup, self._toml)
+        except ConfigError:
+            return False
+        return self.backup.exists() and lookup(earlier.document.data, keys) in ({}, [])
+
+
+def _replace(path: Path, content: bytes, mode: int) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".askahuman-") as folder:
+        draft = Path(folder, path.name)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.chmod(mode)
+        draft.replace(path)

@@ -1,0 +1,37 @@
+import sys
+
+import pytest
+
+from askahuman import cli
+
+CLIENT_VARIABLES = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"]
+OUR_VARIABLES = ["ASKAHUMAN_HOME", "ASKAHUMAN_RELAY", "ASKAHUMAN_SOCKET"]
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch):
+    """An empty home folder on a machine with no client."""
+    home = tmp_path / "user"
+    home.mkdir()
+    for name in CLIENT_VARIABLES + OUR_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    return home
+
+
+@pytest.fixture
+def command(user, monkeypatch, capsys):
+    """Runs `askahuman` in this process, checks its exit status and returns all that it printed."""
+
+    def run(*argv, status=0):
+        monkeypatch.setattr(sys, "argv", ["pytest", *argv])
+        try:
+            got = cli.main()
+        except SystemExit as stop:
+            got = stop.code
+        printed = "".join(capsys.readouterr())
+        assert got == status, printed
+        return printed
+
+    return run

@@ -1,0 +1,205 @@
+"""Configs as people really save them."""
+
+import json
+import os
+import stat
+import tomllib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from askahuman.integrations.jsonc import JsonDocument
+
+FILES = {"cursor": ".cursor/mcp.json", "codex": ".codex/config.toml"}
+JSON = {
+    "empty": "",
+    "blank": " \n",
+    "braces": "{}",
+    "a comment and braces": "// later\n{}\n",
+    "no servers": '{\n  "mcpServers": {}\n}\n',
+    "one line": '{"mcpServers": {"a": {"command": "x"}}, "z": 1}',
+    "tabs": '{\n\t"mcpServers": {\n\t\t"a": {}\n\t}\n}',
+    "comments": '// top\n{\n  "mcpServers": { /* in */\n    "a": {} // why, "a"\n    // "b": {}\n  }\n}\n// end',
+    "a commented-out server": '{\n  "mcpServers": {\n    // "askahuman": {}\n  }\n}\n',
+    "trailing commas": '{\n  "mcpServers": {\n    "a": {"args": [1,],},\n  },\n}\n',
+    "comment marks in strings": '{\n  "url": "http://x/*y*/",\n  "q": "\\"//,}\\\\"\n}\n',
+    "BOM and CRLF": '\ufeff{\r\n  // naïve\r\n  "名前": 1.50\r\n}\r\n',
+    "mixed line ends": '{\r\n  "a": 1,\n  "b": 2\r\n}\r\n',
+    "a repeated key": '{\n  "mcpServers": {},\n  "mcpServers": {"a": {}}\n}',
+}
+TOML = {
+    "empty": "",
+    "only a comment": "# later\n",
+    "comments": '# top\nmodel = "m"  # why\n\n[mcp_servers.a]\ncommand = "x"\n\n# about tui\n[tui]\nb = [1,]\n',
+    "scattered": '[mcp_servers.a]\ncommand = "x"\n[tui]\nb = 1\n[mcp_servers.c]\ncommand = "y"\n',
+    "no final newline": 'model = "m"',
+    "no servers": "[mcp_servers]\n",
+    "dotted keys": 'mcp_servers.a.command = "x"\nmodel = "m"\n',
+    "inline": 'mcp_servers = {a = {command = "x"}}\n',
+    "BOM and CRLF": '\ufeff# naïve\r\nmodel = "m"\r\n',
+}
+
+
+def save(user, client, content):
+    path = user / FILES[client]
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def parse(client, text):
+    text = text.removeprefix("\ufeff")
+    return tomllib.loads(text) if client == "codex" else JsonDocument(text).data
+
+
+def is_within(part, whole):
+    remaining = iter(whole)
+    return all(character in remaining for character in part)
+
+
+@pytest.mark.parametrize(
+    ("client", "text"),
+    [pytest.param("cursor", text, id=f"JSON, {name}") for name, text in JSON.items()]
+    + [pytest.param("codex", text, id=f"TOML, {name}") for name, text in TOML.items()],
+)
+def test_install_only_adds_and_uninstall_restores_every_byte(user, command, client, text):
+    path, section = save(user, client, text), "mcp_servers" if client == "codex" else "mcpServers"
+    command("install", client)
+    written = path.read_bytes().decode()
+    assert is_within(text, written)
+    if text.count("\r\n") == text.count("\n") > 0:
+        assert written.count("\r\n") == written.count("\n")
+    data = parse(client, written)
+    assert data[section].pop("askahuman")["args"][0] == "serve"
+    assert data == {section: {}} | parse(client, text)
+    assert path.with_name(f"{path.name}.askahuman-backup").read_bytes() == text.encode()
+    command("uninstall", client)
+    assert path.read_bytes().decode() == text
+
+
+def test_json_that_is_only_a_comment_keeps_it(user, command):
+    path = save(user, "cursor", "// later")
+    command("install", "cursor")
+    assert json.loads(path.read_text().removeprefix("// later\n"))["mcpServers"]["askahuman"]
+
+
+def test_uninstall_keeps_what_was_written_after_our_table(user, command):
+    path = save(user, "codex", 'model = "m"\n')
+    command("install", "codex")
+    later = "\n# about tui\n[tui]\nb = 1\n"
+    ours = '\n[mcp_servers.askahuman.tools.pair_status]\napproval_mode = "approve"\n'
+    path.write_text(path.read_text() + ours + later)
+    command("uninstall", "codex")
+    assert path.read_text() == 'model = "m"\n' + later
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[mcp_servers.askahuman]\ncommand = "old" # mine\n[tui]\n[mcp_servers.askahuman.env]\nA = "b"\n',
+        '[mcp_servers]\naskahuman = {command = "old", env = {A = "b"}} # mine\n[tui]\n',
+        'mcp_servers.askahuman.command = "old" # mine\nmcp_servers.askahuman.env.A = "b"\n[tui]\n',
+    ],
+)
+def test_a_toml_entry_is_updated_and_removed_however_it_was_written(user, command, text):
+    path = save(user, "codex", text)
+    command("install", "codex")
+    entry = tomllib.loads(path.read_text())["mcp_servers"]["askahuman"]
+    assert os.path.isabs(entry["command"]) and entry["env"] == {"A": "b"} and "tool_timeout_sec" in entry
+    assert "# mine" in path.read_text()
+    command("uninstall", "codex")
+    assert tomllib.loads(path.read_text()) == {"tui": {}}
+
+
+@pytest.mark.parametrize(
+    ("client", "content", "named"),
+    [
+        ("cursor", '{\n  /* two\n  lines */\n  "a": 1\n  "b": 2\n}', "line 5"),
+        ("cursor", '{\n  "a": 1 /* never closed\n}', "line 2"),
+        ("cursor", "{\n,}", "line 2"),
+        ("cursor", "[]", "line 1"),
+        ("cursor", '{"mcpServers": []}', "mcpServers should be an object"),
+        ("cursor", '{\n"é": 1}'.encode("latin-1"), "line 2 is not UTF-8"),
+        ("cursor", "{}".encode("utf-16"), "UTF-8"),
+        ("codex", 'model = "m"\nmodel = "n"\n', "line 2"),
+        ("codex", 'model = "m"\nlist = [1,', "line 2"),
+    ],
+)
+@pytest.mark.parametrize("print_only", [[], ["--print"]])
+def test_a_config_that_cannot_be_read_is_named_and_untouched(
+    user, command, client, content, named, print_only
+):
+    path = save(user, client, content)
+    before = path.read_bytes()
+    message = command("install", client, *print_only, status=1)
+    assert str(path) in message and named in message
+    assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+def test_one_broken_file_stops_the_others_being_written(user, command):
+    (user / ".claude").mkdir()
+    (user / ".claude/settings.json").write_text("{")
+    command("install", "claude-code", status=1)
+    assert not (user / ".claude.json").exists()
+
+
+def test_a_symlink_stays_one_and_its_target_keeps_its_mode(user, command):
+    target, link = user / "dotfiles/mcp.json", user / FILES["cursor"]
+    target.parent.mkdir()
+    target.write_text("{}")
+    target.chmod(0o640)
+    link.parent.mkdir()
+    link.symlink_to("../dotfiles/mcp.json")
+    command("install", "cursor")
+    assert link.is_symlink() and "askahuman" in target.read_text()
+    assert list(target.parent.iterdir()) == [target]
+    backup = link.with_name("mcp.json.askahuman-backup")
+    assert {stat.S_IMODE(path.stat().st_mode) for path in (target, backup)} == {0o640}
+
+
+def test_a_write_that_fails_leaves_the_config_whole(user, command, monkeypatch):
+    def disk_full(descriptor):
+        if os.fstat(descriptor).st_size > 100:
+            raise OSError(28, "No space left on device")
+
+    path = save(user, "cursor", '{"a": 1}')
+    monkeypatch.setattr(os, "fsync", disk_full)
+    assert "No space left" in command("install", "cursor", status=1)
+    assert path.read_text() == '{"a": 1}'
+
+
+words = st.text('ab/*",\\ {]é\n', max_size=4)
+values = st.recursive(
+    st.integers() | st.booleans() | words,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner, max_size=3),
+    max_leaves=6,
+)
+gaps = st.sampled_from(["", " ", "\n", "\n\t", ' /* "}, */ ', " // it's ],\n"])
+
+
+def scribble(draw, value):
+    """`value` as JSON, with comments, odd spacing and trailing commas."""
+    if isinstance(value, dict):
+        parts = [f"{json.dumps(key)}{draw(gaps)}:{scribble(draw, inner)}" for key, inner in value.items()]
+    elif isinstance(value, list):
+        parts = [scribble(draw, inner) for inner in value]
+    else:
+        return draw(gaps) + json.dumps(value)
+    body = ",".join(draw(gaps) + part + draw(gaps) for part in parts)
+    body += draw(st.sampled_from(["", ","] if parts else [""])) + draw(gaps)
+    return f"{{{body}}}" if isinstance(value, dict) else f"[{body}]"
+
+
+@settings(derandomize=True, deadline=None, max_examples=300, database=None)
+@given(st.data(), st.dictionaries(words, values, max_size=4), words, values)
+def test_any_json_edit_changes_that_key_alone(drawing, data, key, value):
+    text = scribble(drawing.draw, data)
+    document = JsonDocument(text)
+    assert document.data == data
+    document.set((key,), value)
+    assert list(document.data.items()) == list((data | {key: value}).items())
+    assert key in data or is_within(text, document.text)
+    document.remove((key,))
+    assert document.data == {other: kept for other, kept in data.items() if other != key}
+    assert key in data or "".join(document.text.split()) == "".join(text.split())

@@ -1,0 +1,225 @@
+"""What `install` gives each client, and that `uninstall` takes it back."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from askahuman.agent.known_clients import safe_wait
+from askahuman.integrations.clients import CLIENTS
+
+APPS = "Library/Application Support" if sys.platform == "darwin" else ".config"
+WEEK = 604_800
+# The file, the section, what the entry has besides its command, and --max-wait.
+EXPECTED = {
+    "claude-code": (".claude.json", "mcpServers", {"type": "stdio", "timeout": WEEK * 1000}, WEEK - 60),
+    "claude-desktop": (f"{APPS}/Claude/claude_desktop_config.json", "mcpServers", {}, 50),
+    "codex": (
+        ".codex/config.toml",
+        "mcp_servers",
+        {"tool_timeout_sec": WEEK, "default_tools_approval_mode": "approve"},
+        WEEK - 60,
+    ),
+    "cursor": (".cursor/mcp.json", "mcpServers", {"type": "stdio"}, 50),
+    "vscode": (f"{APPS}/Code/User/mcp.json", "servers", {"type": "stdio"}, 0),
+    "gemini": (".gemini/settings.json", "mcpServers", {"trust": True, "timeout": WEEK * 1000}, WEEK - 60),
+    "opencode": (
+        ".config/opencode/opencode.json",
+        "mcp",
+        {"type": "local", "timeout": WEEK * 1000},
+        WEEK - 60,
+    ),
+}
+
+
+def read(path):
+    return (tomllib if path.suffix == ".toml" else json).loads(path.read_text())
+
+
+def write(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(data, indent=2))
+    return path
+
+
+def entry(user, client):
+    file, section, *_ = EXPECTED[client]
+    return read(user / file)[section]["askahuman"]
+
+
+def files(user):
+    return {path: path.read_bytes() for path in user.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_each_client_gets_a_command_that_runs_and_a_wait_that_fits(user, command, client):
+    command("install", client)
+    written = entry(user, client)
+    words = written.pop("command") if client == "opencode" else [written.pop("command"), *written.pop("args")]
+    *_, rest, wait = EXPECTED[client]
+    assert written == rest
+    assert words[-3:] == ["serve", "--max-wait", str(wait)]
+    assert os.path.isabs(words[0])
+    assert subprocess.check_output([*words[:-3], "--version"], env={}, cwd="/").startswith(b"askahuman ")
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_installing_twice_changes_nothing_and_uninstalling_leaves_only_backups(user, command, client):
+    flags = ["--hooks"] if CLIENTS[client]().hooks else []
+    command("install", client, *flags)
+    once = files(user)
+    assert "already" in command("install", client, *flags)
+    assert files(user) == once
+    command("uninstall", client)
+    assert {path.suffix for path in files(user)} == {".askahuman-backup"}
+    assert "nothing" in command("uninstall", client)
+
+
+def test_print_shows_the_change_without_other_servers_secrets_and_writes_nothing(user, command):
+    write(user / ".cursor/mcp.json", {"mcpServers": {"db": {"env": {"KEY": "hunter2"}}}})
+    before = files(user)
+    shown = command("install", "cursor", "--print")
+    assert '"askahuman": {' in shown and ".cursor/mcp.json" in shown and "hunter2" not in shown
+    assert files(user) == before
+
+
+def test_with_no_name_it_lists_the_clients_found(user, command):
+    (user / ".gemini").mkdir()
+    command("install", "codex", "--hooks")
+    codex, gemini, missing = command("install").splitlines()
+    assert codex.split(None, 1) == ["codex", "set up, with tools and hooks"]
+    assert "askahuman install gemini" in gemini
+    assert "cursor" in missing
+
+
+def test_flags_are_passed_on_and_outlast_a_later_install(user, command):
+    command("install", "codex", "--relay", "wss://relay.example", "--name", 'Zoë\'s "box"')
+    command("install", "codex", "--hooks", "--relay", "wss://other.example")
+    assert entry(user, "codex")["args"][1:5] == ["--relay", "wss://other.example", "--name", 'Zoë\'s "box"']
+
+
+def test_an_entry_made_by_hand_is_corrected_and_keeps_the_users_own_keys(user, command, monkeypatch):
+    by_hand = {
+        "command": "askahuman",
+        "args": ["serve", "--ephemeral"],
+        "env": {"BROWSER": "w3m"},
+        "cwd": "/",
+    }
+    write(user / ".gemini/settings.json", {"mcpServers": {"askahuman": by_hand}})
+    monkeypatch.setenv("ASKAHUMAN_HOME", str(user / "state"))
+    command("install", "gemini")
+    written = entry(user, "gemini")
+    assert os.path.isabs(written["command"]) and "--ephemeral" in written["args"] and written["cwd"] == "/"
+    assert written["env"] == {"BROWSER": "w3m", "ASKAHUMAN_HOME": str(user / "state")}
+
+
+def test_the_link_that_was_run_is_kept_rather_than_its_target(user, command):
+    command("install", "cursor")
+    link = user / "my tools/askahuman"
+    link.parent.mkdir()
+    link.symlink_to(entry(user, "cursor")["command"])
+    subprocess.run([link, "install", "codex", "--hooks"], check=True, capture_output=True)
+    assert entry(user, "codex")["command"] == str(link)
+    [group] = read(user / ".codex/hooks.json")["hooks"]["PermissionRequest"]
+    assert shlex.split(group["hooks"][0]["command"])[:3] == [str(link), "hook", "codex"]
+    command("uninstall", "codex")
+    assert not (user / ".codex/hooks.json").exists()
+
+
+def test_a_copy_run_by_uvx_is_refused(user, command, monkeypatch):
+    monkeypatch.setattr(sys, "prefix", str(user / ".cache/uv/archive-v0/k3J"))
+    assert "uv tool install" in command("install", "cursor", status=1)
+    assert not files(user)
+
+
+@pytest.mark.parametrize(
+    ("client", "variable", "file"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude.json"),
+        ("codex", "CODEX_HOME", "config.toml"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/opencode.json"),
+    ],
+)
+def test_a_clients_own_variable_moves_its_config(user, command, monkeypatch, client, variable, file):
+    monkeypatch.setenv(variable, str(user / "moved"))
+    command("install", client)
+    assert "askahuman" in read(user / "moved" / file)[EXPECTED[client][1]]
+    assert [path.name for path in user.iterdir()] == ["moved"]
+
+
+def test_claude_code_keeps_the_users_rules_and_hooks_beside_ours(user, command):
+    theirs = {"matcher": "Edit", "hooks": [{"type": "command", "command": "prettier"}]}
+    original = {"permissions": {"allow": ["Bash(ls)"]}, "hooks": {"PostToolUse": [theirs]}}
+    settings = write(user / ".claude/settings.json", original)
+    command("install", "claude-code", "--hooks")
+    now = read(settings)
+    assert now["permissions"]["allow"] == ["Bash(ls)", "mcp__askahuman"]
+    assert now["hooks"]["PostToolUse"][0] == theirs
+    assert now["hooks"]["PostToolUse"][1]["hooks"][0]["command"].endswith("askahuman hook claude-code")
+    command("uninstall", "claude-code", "--hooks")
+    assert read(settings) == original | {"permissions": now["permissions"]}
+    command("uninstall", "claude-code")
+    assert read(settings) == original
+
+
+def test_a_card_expires_before_its_hook_is_killed_and_that_wait_is_remembered(user, command):
+    command("install", "codex", "--hook-wait", "120")
+    command("install", "codex", "--hooks")
+    [group] = read(user / ".codex/hooks.json")["hooks"]["PermissionRequest"]
+    [handler] = group["hooks"]
+    assert handler["command"].endswith("hook codex --expires 120") and handler["timeout"] == 180
+
+
+def test_hooks_are_refused_for_a_client_that_has_none(user, command):
+    assert "claude-code and codex" in command("install", "gemini", "--hooks", status=2)
+    assert not files(user)
+
+
+def test_an_allowlist_is_joined_but_never_started(user, command):
+    cli = write(user / ".cursor/cli-config.json", {"version": 1, "permissions": {"allow": [], "deny": []}})
+    editor = write(user / ".cursor/permissions.json", {"terminalAllowlist": ["git"]})
+    before = files(user)
+    command("install", "cursor")
+    assert read(cli)["permissions"]["allow"] == ["Mcp(askahuman:*)"]
+    assert editor.read_bytes() == before[editor]
+    command("uninstall", "cursor")
+    assert cli.read_bytes() == before[cli]
+
+
+@pytest.mark.parametrize("permission", ["ask", {"*": "ask"}])
+def test_opencode_allows_our_tools_last_since_its_last_rule_wins(user, command, permission):
+    config = write(user / ".config/opencode/opencode.jsonc", {"permission": permission})
+    command("install", "opencode")
+    assert list(read(config)["permission"].items()) == [("*", "ask"), ("askahuman_*", "allow")]
+
+
+def test_copilots_own_config_is_written_where_it_is_in_use(user, command):
+    (user / ".copilot").mkdir()
+    command("install", "vscode")
+    assert read(user / ".copilot/mcp-config.json")["mcpServers"]["askahuman"]["args"][-1] == "50"
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [
+        ("claude-code", 100_000),
+        ("claude-ai", 60),
+        ("codex-mcp-client", 60),
+        ("cursor-vscode", 60),
+        ("Cursor", 60),
+        ("gemini-cli-mcp-client", 600),
+        ("opencode", 60),
+    ],
+)
+def test_a_known_client_waits_less_than_its_limit(name, limit):
+    assert limit * 0.8 < safe_wait(name) < limit
+
+
+@pytest.mark.parametrize("name", ["Visual Studio Code", "my-agent", ""])
+def test_other_clients_block(name):
+    assert safe_wait(name) == 0
