@@ -3,6 +3,7 @@
 import sys
 
 from askahuman import __version__
+from askahuman.client.display import plain
 from askahuman.client.errors import AskError
 
 COMMANDS = {
@@ -16,6 +17,7 @@ COMMANDS = {
     "status": "show what the agent is doing",
     "devices": "list the paired devices",
     "unpair": "remove a device",
+    "share": "let a container or an SSH host ask through this computer",
     "doctor": "check each link in the chain, and say how to fix it",
     "stop": "stop the background agent",
     "relay": "run a standing relay in the foreground",
@@ -40,7 +42,7 @@ def main() -> int:
     try:
         return int(__import__(f"askahuman.cli.{name.replace('-', '_')}", fromlist=["main"]).main(argv))
     except AskError as error:
-        print(f"askahuman: {error}", file=sys.stderr)
+        print(f"askahuman: {plain(str(error))}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt:
         return 130

@@ -1,0 +1,1 @@
+"""The one background process: it holds the keys and the open questions, and serves every caller."""

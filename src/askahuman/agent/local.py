@@ -1,0 +1,207 @@
+"""One connection to the agent's Unix socket: requests in, events out."""
+
+import json
+from typing import TYPE_CHECKING, Any, Protocol
+from urllib.parse import urlsplit
+
+import msgspec
+from twisted.internet.defer import Deferred
+from twisted.internet.protocol import connectionDone
+from twisted.protocols.basic import LineOnlyReceiver
+from twisted.python.failure import Failure
+
+from askahuman.agent import arguments, requests, status
+from askahuman.agent.caller import Caller, Note, Stamp
+from askahuman.agent.choosing import chosen_route
+from askahuman.agent.core import Agent
+from askahuman.agent.invitation import Invitation, View
+from askahuman.agent.route import Route
+from askahuman.client.errors import AskError, InvalidRequest, NotPaired, Withdrawn
+from askahuman.client.home import BUILD
+from askahuman.protocol import limits
+
+if TYPE_CHECKING:
+    from askahuman.agent.mcp_session import McpSession
+
+
+class Host(Protocol):
+    """The process around the agent."""
+
+    agent: Agent
+    connections: set["Connection"]
+
+    def present(self, invitation: Invitation) -> dict[str, Any]:
+        """The address of the pairing page, a QR code, and whether this caller is the one to open the page."""
+
+    def stop(self) -> None: ...
+
+
+class Connection(LineOnlyReceiver):
+    delimiter = b"\n"
+    MAX_LENGTH = 64 * limits.LINE_BYTES  # A hello may bring back many parked questions.
+    transport: Any
+
+    def __init__(self, host: Host, *, forwarded: bool) -> None:
+        """Through the forwarded socket a caller can ask, and nothing else."""
+        self._host, self._agent, self._forwarded = host, host.agent, forwarded
+        self._hello: requests.Hello | None = None
+        self._caller: Caller | None = None
+        self._mcp: McpSession | None = None
+        self._invitation: Invitation | None = None
+        self._route: Route | None = None
+        self._came_to_pair = False
+        self.closed: Deferred[None] = Deferred()
+
+    def connectionMade(self) -> None:
+        self._host.connections.add(self)
+
+    def connectionLost(self, reason: Failure = connectionDone) -> None:
+        self._host.connections.discard(self)
+        if self._mcp:
+            self._mcp.close()
+        if self._caller:
+            self._caller.leave()
+        if invitation := self._invitation:
+            invitation.watchers.remove(self._show_pairing)
+            if self._came_to_pair and not invitation.watchers:
+                invitation.end(NotPaired("Pairing was cancelled."))
+        self.closed.callback(None)
+
+    def lineReceived(self, line: bytes) -> None:
+        try:
+            request = msgspec.convert(json.loads(line), requests.AnyRequest)
+        except (ValueError, RecursionError) as error:
+            self._fail(InvalidRequest(f"That is not a request that this agent knows: {error!a}."))
+            self.transport.loseConnection()
+            return
+        try:
+            self._handle(request)
+        except AskError as error:
+            self._fail(error)
+            self.transport.loseConnection()
+
+    def _handle(self, request: requests.AnyRequest) -> None:
+        hello, caller = self._hello, self._caller
+        if not hello or not caller:
+            if not isinstance(request, requests.Hello):
+                raise InvalidRequest("The first request must be hello.")
+            self._greet(request)
+            return
+        match request:
+            case requests.Mcp(stamp, line):
+                self._mcp_session(hello, caller).received(line, stamp)
+            case requests.Ask(stamp, given, key, pair):
+                self._ask(hello, caller, stamp, given, key, pair=pair)
+            case requests.Withdraw(prefix):
+                self._withdraw(prefix)
+            case _ if self._forwarded:
+                raise InvalidRequest("A forwarded socket can only ask. Run this on the computer that it leads to.")
+            case requests.Pair(wake_url):
+                self._pair(wake_url)
+            case requests.Unpair(name):
+                self._agent.remove(device := self._agent.named(name))
+                self._succeed({"name": device.pairing.name, "problem": self._agent.store.unsaved})
+            case requests.Status():
+                self._succeed(status.report(self._agent))
+            case requests.Stop():
+                self._host.stop()
+                self._succeed({"open_questions": len(self._agent.desk.tickets)})
+
+    def _greet(self, hello: requests.Hello) -> None:
+        if hello.build > BUILD and not self._forwarded:
+            self._tell("outdated")
+            self.transport.loseConnection()
+            self._host.stop()
+            return
+        arguments.checked_text("name", hello.name, limits.NAME)
+        arguments.checked_text("folder", hello.folder, 1000)
+        self._route = None if self._forwarded else chosen_route(hello.route)
+        self._hello = hello
+        self._tell("ready")
+        start_pairing = None if self._forwarded else self._start_pairing
+        self._caller = Caller(self._agent, hello.caller, hello.notes, self._keep, start_pairing)
+
+    def _mcp_session(self, hello: requests.Hello, caller: Caller) -> "McpSession":
+        if not self._mcp:
+            from askahuman.agent.mcp_session import McpSession  # Half a second, which scripts need not wait.
+
+            self._mcp = McpSession(caller, self._write_mcp, hello.name, hello.folder, hello.max_wait)
+            for line in hello.handshake:
+                self._mcp.received(line, None)
+            relays = {device.pairing.route.relay for device in self._agent.devices}
+            if self._route and relays and self._route.relay not in relays:
+                self._tell("notice", text="No paired device uses this relay. To add one: askahuman pair --relay URL")
+        return self._mcp
+
+    def _ask(
+        self,
+        hello: requests.Hello,
+        caller: Caller,
+        stamp: Stamp,
+        given: dict[str, Any],
+        key: str,
+        *,
+        pair: bool,
+    ) -> None:
+        if not pair:
+            caller.start_pairing = None
+        request = arguments.parse(given, summary_required=False)
+        asked = caller.ask(request, stamp, hello.name or "A script", key=key and self._own(key))
+        asked.addCallbacks(self._succeed, lambda failure: self._fail(failure.value))
+
+    def _withdraw(self, prefix: str) -> None:
+        desk, prefix = self._agent.desk, self._own(prefix)
+        for ticket in [ticket for ticket in desk.tickets.values() if ticket.key.startswith(prefix)]:
+            desk.fail(ticket, Withdrawn("The question was settled elsewhere."))
+        self._succeed({})
+
+    def _own(self, key: str) -> str:
+        """Keeps a forwarded caller from withdrawing this computer's questions."""
+        return f"{'forwarded' if self._forwarded else 'local'}/{key}"
+
+    def _pair(self, wake_url: str) -> None:
+        try:
+            url = urlsplit(wake_url)
+            if wake_url and (url.scheme not in ("http", "https") or not url.hostname or url.port == 0):
+                raise ValueError
+        except ValueError:
+            raise InvalidRequest("--wake-url must be a whole URL, such as https://ntfy.sh/your-topic.") from None
+        self._came_to_pair = True
+        invitation = self._agent.invite(self._route)
+        invitation.wake_url = wake_url
+        self._watch(invitation)
+
+    def _start_pairing(self) -> None:
+        # Pairing in progress keeps its route: a caller must not void the code that a human is typing.
+        self._watch(self._agent.invitation or self._agent.invite(self._route))
+
+    def _watch(self, invitation: Invitation) -> None:
+        if invitation is not self._invitation:
+            self._invitation = invitation
+            invitation.watchers.append(self._show_pairing)
+            self._show_pairing(invitation.view)
+
+    def _show_pairing(self, view: View) -> None:
+        assert self._invitation
+        extras = self._host.present(self._invitation) if view.state == "waiting" else {}
+        if self._came_to_pair and view.state == "failed":
+            self._fail(NotPaired(view.message))
+            return
+        self._tell("pairing", **msgspec.structs.asdict(view), **extras)
+        if self._came_to_pair and view.state == "paired":
+            self._succeed({"problem": self._agent.store.unsaved})
+
+    def _keep(self, question_id: str, note: Note | None) -> None:
+        self._tell("note", id=question_id, note=msgspec.to_builtins(note))
+
+    def _write_mcp(self, line: str, ends: object) -> None:
+        self._tell("mcp", line=line, ends=ends)
+
+    def _succeed(self, result: object) -> None:
+        self._tell("result", result=result)
+
+    def _fail(self, error: AskError) -> None:
+        self._tell("error", code=error.code, reason=error.reason)
+
+    def _tell(self, event: str, **fields: object) -> None:
+        self.transport.write(json.dumps({"event": event, **fields}).encode() + b"\n")

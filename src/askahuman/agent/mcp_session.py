@@ -1,0 +1,149 @@
+"""One MCP client, served by the official SDK over lines that its bridge passes on."""
+
+import asyncio
+import json
+import math
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
+from mcp.shared.message import SessionMessage
+
+from askahuman import __version__
+from askahuman.agent import arguments
+from askahuman.agent.caller import Caller, Result, Stamp
+from askahuman.agent.known_clients import safe_wait
+from askahuman.agent.tools import ADVICE, INSTRUCTIONS, TOOLS
+from askahuman.client.errors import AskError, NotPaired
+from askahuman.protocol import limits
+
+PROGRESS_S = 15
+_REPLAYED = "askahuman-replayed-handshake"
+_PAIRING = {
+    "idle": "No device is paired. Call start_pairing, or just request_approval.",
+    "waiting": "A pairing code is on the user's screen, in a browser page and in this server's log. "
+    "They type it into the askahuman app. You cannot see it and do not need it.",
+    "paired": "A device is paired, so request_approval will reach the user.",
+}
+
+Context = ServerRequestContext[Any]
+
+
+class McpSession:
+    def __init__(
+        self,
+        caller: Caller,
+        write: Callable[[str, types.RequestId | None], None],
+        name: str,
+        folder: str,
+        max_wait: float | None,
+    ) -> None:
+        """`write` takes a line for the client, and the id of the request that it ends, if any."""
+        self._caller, self._write = caller, write
+        self._name, self._folder, self._max_wait = name, folder, max_wait
+        self._stamps: dict[types.RequestId | None, Stamp] = {}
+        self._inbound, self._from_client = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
+        self._task = asyncio.get_event_loop().create_task(self._run())
+
+    def received(self, line: str, stamp: Stamp | None) -> None:
+        """A line with no stamp replays the handshake, whose reply the client has had."""
+        request_id = None
+        try:
+            # The standard parser lets a lone surrogate through, for `arguments` to name its field.
+            raw = json.loads(line)
+            if isinstance(raw, dict) and "id" in raw and "method" in raw:
+                request_id = raw["id"] = raw["id"] if stamp else _REPLAYED
+            message = types.jsonrpc_message_adapter.validate_python(raw, by_name=False)
+        except (ValueError, RecursionError):
+            error = {"code": types.INVALID_REQUEST, "message": "Invalid request"}
+            if stamp and isinstance(request_id, str | int):
+                self._write(json.dumps({"jsonrpc": "2.0", "id": request_id, "error": error}), request_id)
+            return
+        if stamp and isinstance(message, types.JSONRPCRequest) and message.method == "tools/call":
+            self._stamps[message.id] = stamp
+        self._inbound.send_nowait(SessionMessage(message))
+
+    def close(self) -> None:
+        self._inbound.close()
+
+    async def _run(self) -> None:
+        server: Server[Any] = Server(
+            "askahuman",
+            version=__version__,
+            instructions=INSTRUCTIONS,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+        )
+        to_client, outbound = anyio.create_memory_object_stream[SessionMessage](math.inf)
+        async with anyio.create_task_group() as tasks, outbound:
+            tasks.start_soon(server.run, self._from_client, to_client, server.create_initialization_options())
+            async for item in outbound:
+                ends = getattr(item.message, "id", None)
+                self._stamps.pop(ends, None)
+                if ends != _REPLAYED:
+                    self._write(
+                        json.dumps(item.message.model_dump(mode="json", by_alias=True, exclude_unset=True)),
+                        ends,
+                    )
+
+    async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
+        self._caller.introduce(self._caller_name(context))
+        return types.ListToolsResult(tools=TOOLS)
+
+    async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        stamp = self._stamps.pop(context.request_id)
+        try:
+            match params.name:
+                case "request_approval":
+                    result = await self._request_approval(context, params.arguments or {}, stamp)
+                case "pair_status":
+                    result = self._pair_status()
+                case "start_pairing":
+                    result = self._start_pairing()
+                case _:
+                    raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name!a}")
+        except AskError as error:
+            text = f"{error} This is not an approval. {ADVICE.get(error.code, 'Do not go ahead.')}"
+            return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+        text = json.dumps(result, ensure_ascii=False)
+        return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
+
+    async def _request_approval(self, context: Context, given: dict[str, Any], stamp: Stamp) -> Result:
+        agent = self._caller.agent
+        max_wait = safe_wait(_client_name(context)) if self._max_wait is None else self._max_wait
+        asked = self._caller.ask(arguments.parse(given), stamp, self._caller_name(context), max_wait)
+        result = asked.asFuture(asyncio.get_running_loop())
+        try:
+            while not (await asyncio.wait([result], timeout=PROGRESS_S))[0]:
+                waited = agent.clock.seconds() - stamp.at / 1000  # Keeps growing across a restart.
+                doing = "answer" if agent.devices else "pair a device"
+                await context.session.report_progress(round(waited, 1), message=f"Waiting for the human to {doing}.")
+        finally:
+            result.cancel()
+        return result.result()
+
+    def _pair_status(self) -> Result:
+        agent = self._caller.agent
+        status = "paired" if agent.devices else "waiting" if agent.invitation else "idle"
+        return {"status": status, "message": agent.store.unreadable or _PAIRING[status]}
+
+    def _start_pairing(self) -> Result:
+        if not self._caller.agent.devices:
+            if not self._caller.start_pairing:
+                raise NotPaired("Pairing cannot be started through a forwarded socket.")
+            self._caller.start_pairing()
+        return self._pair_status()
+
+    def _caller_name(self, context: Context) -> str:
+        client = _client_name(context)
+        client = client if 0 < len(client) <= limits.NAME and client.isprintable() else "An agent"
+        return self._name or (f"{client} in {self._folder}" if self._folder else client)
+
+
+def _client_name(context: Context) -> str:
+    params = context.session.client_params
+    return params.client_info.name if params else ""

@@ -1,0 +1,57 @@
+"""What a client may say on the local socket: one JSON object a line, `hello` first."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from askahuman.agent.caller import Id, Note, Stamp
+
+
+class _Request(msgspec.Struct, tag_field="op", tag=str.lower):
+    pass
+
+
+class Hello(_Request):
+    caller: Id
+    build: tuple[int, ...] = ()  # A newer one makes this agent give way.
+    name: str = ""
+    folder: Annotated[str, msgspec.Meta(max_length=1000)] = ""
+    route: dict[str, Any] = {}  # The options given, as typed.
+    max_wait: Annotated[float, msgspec.Meta(ge=0, lt=1e9)] | None = None
+    notes: dict[Id, Note] = {}
+    handshake: list[str] = []
+
+
+class Ask(_Request):
+    stamp: Stamp
+    arguments: dict[str, Any]
+    key: str = ""
+    pair: bool = False
+
+
+class Mcp(_Request):
+    stamp: Stamp
+    line: str
+
+
+class Withdraw(_Request):
+    prefix: str
+
+
+class Pair(_Request):
+    wake_url: str = ""
+
+
+class Unpair(_Request):
+    name: str
+
+
+class Status(_Request):
+    pass
+
+
+class Stop(_Request):
+    pass
+
+
+AnyRequest = Hello | Ask | Mcp | Withdraw | Pair | Unpair | Status | Stop

@@ -1,0 +1,42 @@
+"""What `askahuman status` and `devices` report. It holds no code, key, token or wake URL."""
+
+import os
+from typing import Any
+
+from askahuman import __version__
+from askahuman.agent.core import Agent
+from askahuman.agent.device import Device
+
+
+def report(agent: Agent) -> dict[str, Any]:
+    store = agent.store
+    return {
+        "running": True,
+        "version": __version__,
+        "pid": os.getpid(),
+        "machine": agent.machine,
+        "relay": store.state.route.relay or "embedded",
+        "pairing": agent.invitation is not None,
+        "callers": sorted(agent.callers.values()),
+        "open_questions": len(agent.desk.tickets),
+        "devices": [_device(device) for device in agent.devices],
+        "problem": store.unreadable or store.unsaved,
+    }
+
+
+def _device(device: Device) -> dict[str, Any]:
+    pairing, delivery = device.pairing, device.delivery
+    ways = [name for name, there in (("web push", pairing.push), ("wake URL", pairing.wake_url)) if there]
+    return {
+        "id": pairing.id[:8],
+        "name": pairing.name,
+        "online": device.online,
+        "paired_at": pairing.paired_at // 1000,
+        "last_seen": pairing.last_seen // 1000,
+        "relay": pairing.route.relay or "embedded",
+        "app": pairing.app,
+        "relay_connected": device.link.open,
+        "problem": device.mismatch or ("" if device.link.open else device.problem),
+        "wake": ways,
+        "last_push": delivery and {"state": delivery.state, "detail": delivery.detail},
+    }

@@ -1,0 +1,120 @@
+"""`askahuman ask`: a question from a shell."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+
+from askahuman.cli.parser import parser
+from askahuman.client import api, display
+from askahuman.client.errors import AskError, InvalidRequest
+from askahuman.protocol.limits import DETAIL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askahuman.client.connection import Connection, Message
+
+
+def main(argv: list[str]) -> int:
+    options = parser(
+        "ask",
+        "Ask on your phone and wait. A choice or a reply goes to standard output.\n"
+        "Exit status: 0 approved or answered, 1 declined, 2 usage, 3 timeout, 4 any other failure.",
+        'askahuman ask "Deploy?" --category deploy && ./deploy\n'
+        'git diff | askahuman ask "Commit this?" --detail-file -\n'
+        'region=$(askahuman ask "Which region?" --option eu --option us --expires 600)',
+    )
+    options.add_argument("title", metavar="TITLE")
+    options.add_argument("--summary", metavar="T", default="", help="more about the question")
+    options.add_argument("--detail-file", metavar="F", help="a command, diff or log to show; - is standard input")
+    kind = options.add_mutually_exclusive_group()
+    kind.add_argument("--option", metavar="O", action="append", help="make it a choice; repeat for each option")
+    kind.add_argument("--text", action="store_true", help="ask for a written reply")
+    options.add_argument("--category", metavar="C", default="", help="cash, deploy, data, access or your own")
+    options.add_argument("--expires", metavar="S", type=int, default=0, help="give up after S seconds")
+    options.add_argument("--name", metavar="N", help="who the phone says is asking")
+    options.add_argument("--json", action="store_true", help="print the result, or the error, as JSON")
+    if len(argv) > 1 and {"-h", "--help"} & set(argv):
+        # Help exits 0, which `ask "$title" --text && ...` would take for a yes.
+        options.error("--help goes alone. For a title that starts with a dash, put -- before it.")
+    args = options.parse_args(argv)
+
+    try:
+        agent, request = api.prepare(
+            args.title,
+            args.summary,
+            options=args.option,
+            text=args.text,
+            detail=_read(args.detail_file) if args.detail_file else "",
+            category=args.category,
+            expires_in_s=args.expires,
+            name=args.name or api.default_name("A script"),
+        )
+        given = _watched(agent, request) if sys.stderr.isatty() else agent.request(request)
+    except AskError as error:
+        if args.json:
+            print(json.dumps({"error": error.code, "message": error.reason}))
+        raise
+    result = api.Result(given)
+    if args.json:
+        print(json.dumps(given))
+    else:
+        if (value := result.choice or result.text) is not None:
+            print(display.plain(value) if sys.stdout.isatty() else value)
+        if result.declined or result.note:
+            said = "Declined." if result.declined else "", result.note and f"Note: {result.note}"
+            print(display.plain(" ".join(filter(None, said))), file=sys.stderr)
+    return 0 if result else 1
+
+
+def _read(path: str) -> str:
+    try:
+        with open(0 if path == "-" else path, encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+            text = file.read(DETAIL + 1)
+    except OSError as error:
+        raise InvalidRequest(f"--detail-file {path}: {error.strerror}.") from None
+    if len(text) > DETAIL:
+        raise InvalidRequest(f"--detail-file has over {DETAIL:,} characters. Send only the part to decide on.")
+    return text
+
+
+def _watched(agent: Connection, request: Message) -> Message:
+    """Asks while a human watches the terminal: so it may show a code, and says how the question is doing."""
+    import threading
+
+    expires = request["arguments"]["expires_in_s"]
+    deadline, state, over = time.time() + expires, "Sending", threading.Event()
+    drawing = threading.Lock()
+
+    def draw(line: str) -> None:
+        with drawing:
+            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+    def draw_state() -> None:
+        minutes, seconds = divmod(max(round(deadline - time.time()), 0), 60)
+        draw(f"{state}{f' ({minutes}:{seconds:02} left)' if expires else ''}. Ctrl-C withdraws it. ")
+
+    def count_down() -> None:
+        while expires and not over.wait(1):
+            draw_state()
+
+    def on_event(event: Message) -> None:
+        nonlocal state
+        if event["event"] == "pairing":
+            draw("")
+            with drawing:
+                display.pairing(event, sys.stderr, open_page=False)
+            state = "Waiting for a device to pair"
+        elif note := event.get("note"):
+            state = "On the phone, waiting for an answer" if note["received"] else "Sent, but not on the phone yet"
+        draw_state()
+
+    (ticker := threading.Thread(target=count_down, daemon=True)).start()
+    try:
+        given: Message = agent.request(request | {"pair": True}, on_event)
+        return given
+    finally:
+        over.set()
+        ticker.join()
+        draw("")

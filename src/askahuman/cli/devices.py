@@ -1,0 +1,34 @@
+"""`askahuman devices`: list the paired devices."""
+
+import json
+import time
+from typing import Any
+
+from askahuman.cli.parser import parser
+from askahuman.client import control, display
+from askahuman.client.errors import NotPaired
+
+
+def main(argv: list[str]) -> int:
+    options = parser("devices", "List the paired devices.")
+    options.add_argument("--json", action="store_true", help="print them as a JSON array")
+    args = options.parse_args(argv)
+    report = control.started_status()
+    if report["problem"] and not report["devices"]:
+        raise NotPaired(report["problem"])
+    print(json.dumps(report["devices"], indent=2) if args.json else describe(report["devices"]))
+    return 0
+
+
+def describe(devices: list[dict[str, Any]]) -> str:
+    lines = []
+    for device in devices:
+        seen = time.strftime("last seen %Y-%m-%d %H:%M", time.localtime(device["last_seen"]))
+        wake = f"woken by {' and '.join(device['wake'])}" if device["wake"] else "notifications off"
+        lines += [f"{device['name']} ({device['id']}): {'online' if device['online'] else seen}, {wake}"]
+        lines += [f"  app: {device['app']}"]
+        if device["problem"]:
+            lines.append(f"  {device['problem']}")
+        if (push := device["last_push"]) and push["state"] != "ok":
+            lines.append(f"  The last buzz failed. {push['detail']}")
+    return display.plain("\n".join(lines)) or "No device is paired. Run `askahuman pair`."

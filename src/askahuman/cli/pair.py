@@ -1,0 +1,31 @@
+"""`askahuman pair`: add a device."""
+
+import sys
+from typing import Any
+
+from askahuman.cli import route_options
+from askahuman.cli.parser import parser
+from askahuman.client import display
+from askahuman.client.connection import Connection
+
+
+def main(argv: list[str]) -> int:
+    options = parser(
+        "pair",
+        "Add a phone or browser, and remember how it reaches the relay. Devices already paired keep working.",
+        "askahuman pair\naskahuman pair --relay https://relay.example",
+    )
+    route_options.add(options)
+    options.add_argument("--wake-url", metavar="URL", default="", help="buzz this ntfy topic or webhook for it")
+    args = options.parse_args(argv)
+    pair(route_options.given(args), args.wake_url)
+    return 0
+
+
+def pair(route: dict[str, object], wake_url: str = "", *, open_page: bool = False) -> None:
+    def show(event: dict[str, Any]) -> None:
+        if event["event"] == "pairing":
+            display.pairing(event, sys.stdout, open_page=open_page)
+
+    if problem := Connection({"route": route}).request({"op": "pair", "wake_url": wake_url}, show)["problem"]:
+        print(f"askahuman: {problem}", file=sys.stderr)

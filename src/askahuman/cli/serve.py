@@ -1,0 +1,61 @@
+"""`askahuman serve`: the MCP server."""
+
+import os
+import signal
+import socket
+
+from askahuman.cli import route_options
+from askahuman.cli.parser import parser, seconds
+from askahuman.client.bridge import Bridge
+from askahuman.client.connection import Connection, folder_name
+
+
+def main(argv: list[str]) -> int:
+    options = parser(
+        "serve",
+        "The MCP server, on standard input and output. Your MCP client runs this: see `askahuman install`.",
+        "askahuman serve\naskahuman serve --relay https://relay.example --name release-bot --max-wait 50",
+    )
+    route_options.add(options)
+    options.add_argument("--name", default="", help="who the phone says is asking (default: client and folder)")
+    options.add_argument(
+        "--max-wait",
+        type=seconds,
+        metavar="S",
+        help="return still_waiting after S seconds, keeping the card; 0 blocks (default: by client)",
+    )
+    options.add_argument("--ephemeral", action="store_true", help="write nothing; a restart means a new code")
+    args = options.parse_args(argv)
+
+    hello = {
+        "name": args.name,
+        "folder": folder_name(),
+        "max_wait": args.max_wait,
+        "route": route_options.given(args),
+    }
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _leave)
+    try:
+        if args.ephemeral:
+            _serve_alone(hello)
+        else:
+            Bridge(Connection(hello)).run()
+    except BrokenPipeError:
+        os._exit(0)  # The client has gone, so there is nowhere to flush to.
+    return 0
+
+
+def _leave(*_: object) -> None:
+    raise SystemExit
+
+
+def _serve_alone(hello: dict[str, object]) -> None:
+    from askahuman.agent.daemon import run_in_thread
+
+    ours, theirs = socket.socketpair()
+    agent = run_in_thread(theirs)
+    try:
+        Bridge(Connection(hello, lambda: ours)).run()
+    finally:
+        ours.close()
+        agent.join(1)  # Time to tell the devices that this pairing is over.

@@ -1,0 +1,34 @@
+"""`askahuman share`: keep the agent up for a container or another host, which cannot start it."""
+
+import os
+import shlex
+
+from askahuman.cli.parser import parser
+from askahuman.client import home
+from askahuman.client.connection import Connection
+from askahuman.client.errors import InvalidRequest
+
+
+def main(argv: list[str]) -> int:
+    parser(
+        "share",
+        "Let a container, or a host reached by SSH, ask through this computer's pairing.\n"
+        "Prints the socket to forward, and keeps the agent running until you press Ctrl-C.",
+    ).parse_args(argv)
+    if os.environ.get("ASKAHUMAN_SOCKET"):
+        raise InvalidRequest("ASKAHUMAN_SOCKET is set. Run this on the paired computer, without it.")
+    agent = Connection({})
+    agent.open()
+    assert agent.socket
+    path = f"{os.path.dirname(agent.socket.getpeername())}/{home.FORWARDED}"
+    print(
+        f"Callers can ask through {path}, but never pair or unpair.\n\n"
+        f"  docker run -v {shlex.quote(os.path.dirname(path))}:/run/askahuman"
+        " -e ASKAHUMAN_SOCKET=/run/askahuman/ask.sock ...\n"
+        f"  ssh -R /home/USER/ask.sock:{shlex.quote(path)} HOST    # there: export ASKAHUMAN_SOCKET=~/ask.sock\n",
+        flush=True,
+    )
+    while True:
+        while agent.socket:
+            agent.receive()
+        agent.open()

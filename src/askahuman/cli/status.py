@@ -1,0 +1,33 @@
+"""`askahuman status`: what the agent is doing. It does not start one."""
+
+import json
+from collections import Counter
+
+from askahuman.cli.devices import describe
+from askahuman.cli.parser import parser
+from askahuman.client import control, display
+
+
+def main(argv: list[str]) -> int:
+    options = parser("status", "Show the agent, its callers and devices, and why a relay or a buzz failed.")
+    options.add_argument("--json", action="store_true", help="print it as a JSON object")
+    args = options.parse_args(argv)
+    report = control.status()
+    if args.json:
+        print(json.dumps(report or {"running": False}, indent=2))
+    elif not report:
+        print("The agent is not running. It starts when it is needed.")
+    else:
+        counts: Counter[str] = Counter(report["callers"])
+        callers = [name if n == 1 else f"{name} ({n})" for name, n in counts.items()]
+        lines = [
+            f"Agent {report['version']} is running as process {report['pid']}.",
+            report["problem"],
+            f"Relay: {report['relay']}",
+            f"Callers: {', '.join(callers) or 'none'}",
+            f"Open questions: {report['open_questions']}",
+            "A code is waiting to be typed. `askahuman pair` shows it." if report["pairing"] else "",
+            describe(report["devices"]),
+        ]
+        print(display.plain("\n".join(filter(None, lines))))
+    return 0

@@ -1,0 +1,16 @@
+"""`askahuman unpair`: remove a device."""
+
+from askahuman.cli.parser import parser
+from askahuman.client import display
+from askahuman.client.connection import Connection
+from askahuman.client.errors import AskError
+
+
+def main(argv: list[str]) -> int:
+    options = parser("unpair", "Remove a device. It can read and answer nothing more.", 'askahuman unpair "iPhone"')
+    options.add_argument("name", metavar="NAME", help="its name or id, as `askahuman devices` shows them")
+    removed = Connection({}).request({"op": "unpair", "name": options.parse_args(argv).name})
+    if removed["problem"]:
+        raise AskError(f"{removed['name']} is removed only for now. {removed['problem']}")
+    print(display.plain(f"Removed {removed['name']}."))
+    return 0

@@ -1,0 +1,55 @@
+"""Shows pairing to the human: on a terminal or a server's log, and by opening the pairing page."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
+
+    from askahuman.client.connection import Message
+
+
+def plain(text: str) -> str:
+    """Others' text, with nothing left in it that a terminal would obey."""
+    return "".join(c if c.isprintable() or c in "\n\t\u200d" else c.encode("unicode_escape").decode() for c in text)
+
+
+def pairing(event: Message, to: TextIO, *, open_page: bool) -> None:
+    lines = [plain(event["message"])]
+    if event["state"] == "waiting":
+        lines += [
+            f"\nTo pair a device, open  {event['app']}",
+            f"and type the code       {event['code']}\n",
+            event["qr"] if to.isatty() else "",
+            event["about"],
+            "The code lasts 10 minutes. If the app does not know it, check its first half and the app's address.",
+            f"It is also shown at {event['page']}\n",
+        ]
+        if open_page and event["open"]:
+            _open_in_browser(event["page"])
+    if text := "\n".join(filter(None, lines)):
+        print(text, file=to, flush=True)
+
+
+def _open_in_browser(url: str) -> None:
+    # In a process apart: a browser must neither block us nor write into the MCP stream.
+    # With no TERM, Python does not fall back on a text browser, which no one would see.
+    import subprocess
+
+    subprocess.run(
+        [
+            sys.executable,
+            "-I",
+            "-c",
+            "import os, sys, webbrowser; os.fork() or webbrowser.open(sys.argv[1])",
+            url,
+        ],
+        env={name: value for name, value in os.environ.items() if name != "TERM"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

@@ -1,0 +1,31 @@
+"""What one relay allows. Each field is also a command-line option."""
+
+from typing import Any
+
+from attrs import field, frozen
+
+from askahuman.protocol.limits import FRAME_BYTES
+
+MIB = 1 << 20
+
+
+def _limit(default: int, about: str) -> Any:
+    return field(default=default, metadata={"about": about})
+
+
+@frozen
+class Limits:
+    frame_bytes: int = _limit(FRAME_BYTES, "bytes in one frame")
+    mailbox_slots: int = _limit(4_096, "slots on one side of a mailbox")
+    mailbox_bytes: int = _limit(128 * MIB, "bytes on one side of a mailbox")
+    socket_mailboxes: int = _limit(256, "mailboxes open on one socket")
+    total_bytes: int = _limit(1024 * MIB, "bytes held for all clients")
+    address_bytes: int = _limit(256 * MIB, "bytes held for one address")
+    address_frames: int = _limit(100_000, "frames from one address in 10 seconds")
+    address_guesses: int = _limit(30, "wrong nameplates from one address in a minute")
+    onion_bytes: int = _limit(384 * MIB, "bytes held for all onion visitors")
+    onion_frames: int = _limit(100_000, "frames from all onion visitors in 10 seconds")
+    onion_guesses: int = _limit(120, "wrong nameplates from all onion visitors in a minute")
+    backlog_bytes: int = _limit(4 * MIB, "bytes queued for a slow reader, besides the slots that it waits for")
+    handshake_seconds: int = _limit(20, "seconds from connecting to saying hello")
+    abandoned_seconds: int = _limit(7 * 86_400, "seconds for which a mailbox with no one connected is kept")

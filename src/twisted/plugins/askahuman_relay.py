@@ -1,0 +1,8 @@
+from twisted.application.service import ServiceMaker
+
+relay = ServiceMaker(
+    "askahuman relay",
+    "askahuman.relay.service",
+    "The blind relay between AI agents and phones.",
+    "askahuman-relay",
+)

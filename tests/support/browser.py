@@ -1,0 +1,40 @@
+"""The app in real Chromium, driven by its accessible names."""
+
+import shutil
+
+from playwright.sync_api import expect
+
+PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True, "device_scale_factor": 2}
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+expect.set_options(timeout=30_000)
+
+
+def chromium_path():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    assert found, "The browser tests need chromium on PATH."
+    return found
+
+
+def launch(playwright, *args, **options):
+    return playwright.chromium.launch(executable_path=chromium_path(), args=[*QUIET, *args], **options)
+
+
+def type_code(page, code):
+    page.get_by_role("textbox", name="Pairing code").fill(code)
+    page.get_by_role("button", name="Pair", exact=True).click()
+
+
+def pair(page, app, code):
+    page.goto(app)
+    type_code(page, code)
+    expect(page.get_by_role("textbox", name="Pairing code")).to_be_hidden()
+
+
+def card(page, title):
+    return page.get_by_role("article", name=title, exact=True)
+
+
+def press(page, title, button):
+    """Presses a button once the card with this title is showing."""
+    expect(card(page, title)).to_be_visible()
+    page.get_by_role("button", name=button, exact=True).click()

@@ -1,0 +1,153 @@
+"""A device, written from docs/protocol.md. It does no I/O: `dial(shard, link)` connects it."""
+
+import itertools
+import secrets
+import time
+
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+from askahuman.agent.link import Link
+from askahuman.protocol import VERSION, answers, messages
+from askahuman.protocol.codes import Code
+from askahuman.protocol.pake import Exchange
+from askahuman.protocol.sealing import Sealer, Unsealable
+
+
+class Phone:
+    def __init__(self, clock, dial, name="Test phone"):
+        self.clock, self.dial, self.name = clock, dial, name
+        self.key = ec.generate_private_key(ec.SECP256R1())
+        self.shard = secrets.token_hex(8)
+        self.versions = itertools.count(time.time_ns() // 1000)
+        self.sealer = self.link = self.push = None
+        self.in_view = self.removed = False
+        self.errors = []  # The relay's error frames, and "wrong_code".
+        self.slots = {}  # The agent's, opened: name -> message.
+        self.shown = {}  # Question id -> its JSON.
+        self.answers = {}  # Question id -> (the JSON answered, the answer). Kept for good, as in the app's history.
+        self.outcomes = {}
+        self._seen_versions = {}
+        self._hang_ups = []
+
+    @property
+    def paired(self):
+        return "machine" in self.slots
+
+    @property
+    def questions(self):
+        return [message for message in list(self.slots.values()) if isinstance(message, messages.Question)]
+
+    @property
+    def roster(self):
+        return sorted(message.name for message in list(self.slots.values()) if isinstance(message, messages.Caller))
+
+    def question(self, title):
+        return next((question for question in self.questions if question.title == title), None)
+
+    def confirmed(self, question):
+        """Whether the app would say that the agent has this device's answer."""
+        outcome, (_, answer) = self.outcomes.get(question.id), self.answers[question.id]
+        return bool(outcome) and outcome.signature == answer.signature
+
+    def type_code(self, typed):
+        _Joining(self, Code.parse(typed))
+
+    def sign(self, question, verdict, value="", note="", shown=None):
+        shown = shown or self.shown[question.id]
+        signed = answers.signed_bytes(self.sealer.mailbox, question.id, shown, verdict, value, note)
+        r, s = decode_dss_signature(self.key.sign(signed, ec.ECDSA(SHA256())))
+        return messages.Answer(verdict, value, note, r.to_bytes(32) + s.to_bytes(32))
+
+    def answer(self, question, verdict="approve", value="", note=""):
+        self.answers[question.id] = (self.shown[question.id], self.sign(question, verdict, value, note))
+        self.put(question.id, self.answers[question.id][1])
+
+    def subscribe(self, subscription):
+        self.push = subscription
+        self.put("device", messages.Device(VERSION, self.name, subscription))
+
+    def put(self, slot, message):
+        self.link.put(slot, self.sealer.seal(slot, next(self.versions), messages.encode(message)))
+
+    def connect(self):
+        self._hang_ups.append(self.dial(self.shard, self.link))
+
+    def disconnect(self):
+        while self._hang_ups:
+            self._hang_ups.pop()()
+
+    def slot_changed(self, slot, body):
+        if body is None:
+            self.slots.pop(slot, None)
+            if slot not in self.answers:
+                self.link.delete(slot)
+            return
+        try:
+            version, text = self.sealer.unseal(slot, body)
+        except Unsealable:
+            return
+        if version < self._seen_versions.get(slot, 0):
+            return
+        self._seen_versions[slot] = version
+        match message := messages.from_agent.decode(text):
+            case messages.Question():
+                self.shown[slot] = text
+                self.outcomes.pop(slot, None)
+                answered, answer = self.answers.get(slot, (None, None))
+                self.put(slot, answer if answered == text else messages.Receipt())
+            case messages.Outcome():
+                self.outcomes[slot] = message
+                self.link.delete(slot)
+            case messages.Probe(nonce) if self.in_view:
+                self.put("looking", messages.Looking(nonce))
+            case messages.Bye():
+                self.removed = True
+        self.slots[slot] = message
+
+    def presence(self, online):
+        pass
+
+    def refused(self, error):
+        self.errors.append(error)
+
+
+class _Joining:
+    def __init__(self, phone, code):
+        self.phone, self.theirs = phone, {}
+        self.exchange, self.schedule, self.done = Exchange("device", code.password), None, False
+        self.link = Link(phone.clock, code.nameplate, self, side="device")
+        self.link.put("pake", bytes([VERSION]) + self.exchange.share)
+        self.hang_up = phone.dial(code.nameplate, self.link)
+        phone._hang_ups.append(self.hang_up)
+
+    def slot_changed(self, slot, body):
+        self.theirs.setdefault(slot, body)
+        if not self.schedule and "pake" in self.theirs:
+            self.schedule = self.exchange.finish(self.theirs["pake"][1:])
+            self.link.put("confirm", self.schedule.confirm_b)
+        if self.schedule and "confirm" in self.theirs and not self.done:
+            self.done = True
+            if self.theirs["confirm"] == self.schedule.confirm_a:
+                self.join(self.phone)
+            else:
+                self.phone.errors.append("wrong_code")
+
+    def join(self, phone):
+        phone.sealer = Sealer(self.schedule.secret, "device")
+        key = phone.key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+        join = messages.encode(messages.Join(phone.name, key, phone.shard))
+        self.link.put("join", phone.sealer.seal("join", 1, join))
+        phone.link = Link(phone.clock, phone.sealer.mailbox, phone, side="device")
+        phone.subscribe(phone.push)
+        phone.connect()
+
+    def presence(self, online):
+        pass
+
+    def refused(self, error):
+        if not self.done:
+            self.phone.errors.append(error)
+        self.hang_up()
