@@ -6,7 +6,7 @@ Invariants: every byte held is charged to the total and to one address; a box wi
 
 from typing import TYPE_CHECKING
 
-from attrs import Factory, define
+from attrs import Factory, define, fields
 from twisted.internet.interfaces import IReactorTime
 
 from askahuman.protocol.frames import Side
@@ -47,6 +47,9 @@ class Boxes:
         self.total = Budget("total-bytes", limits.total_bytes)
         self.mailboxes: dict[str, Box] = {}
         self.nameplates: dict[str, Box] = {}
+        # For metrics. `connections` is how many are open now; the rest only grow. `refused:NAME` counts by limit.
+        self.counts = dict.fromkeys(["connections", "frames", "evictions"], 0)
+        self.counts |= {f"refused:{limit.name.replace('_', '-')}": 0 for limit in fields(Limits)}
         self._gone: dict[str, float] = {}
         self._shares: dict[str, Share] = {}
 
@@ -63,6 +66,7 @@ class Boxes:
             for budget in (share.budget, self.total):
                 while budget.abandoned and not budget.admits(size, modest=False):
                     self.discard(next(iter(budget.abandoned)))
+                    self.counts["evictions"] += 1
                 if not budget.admits(size, modest=modest):
                     whose = "" if budget is self.total else " for your address"
                     raise over_limit(f"The relay is full{whose}.", budget.option)

@@ -14,13 +14,13 @@ ONION = "onion"  # Stands for the address of every onion visitor, since they hav
 class Refusal(Exception):
     """Becomes an `error` frame."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, limit: str = "") -> None:
         super().__init__(message)
-        self.code, self.message = code, message
+        self.code, self.message, self.limit = code, message, limit
 
 
 def over_limit(what: str, limit: str) -> Refusal:
-    return Refusal("limit", f"{what} Try again later, or ask the relay's owner to raise --{limit}.")
+    return Refusal("limit", f"{what} Try again later, or ask the relay's owner to raise --{limit}.", limit)
 
 
 @define

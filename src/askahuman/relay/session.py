@@ -29,10 +29,12 @@ class Session:
         self._frames = Rate(10)
         self._backlog: Outbox | None = None
         self._trusted = self.greeted = self.ended = False
+        boxes.counts["connections"] += 1
 
     def received(self, payload: bytes) -> None:
         if self.ended:
             return
+        self._boxes.counts["frames"] += 1
         try:
             now = self._boxes.clock.seconds()
             ours, theirs = self._frames.add(now), self._share.frames.add(now)
@@ -48,12 +50,13 @@ class Session:
         """Ends the session, saying why."""
         if not self.ended:
             self.lost()
-            self._wire.send(frames.encode(frames.Error(refusal.code, refusal.message)))
+            self._wire.send(frames.encode(self._error(refusal)))
             self._wire.hang_up()
 
     def lost(self) -> None:
         if not self.ended:
             self.ended, self._backlog = True, None
+            self._boxes.counts["connections"] -= 1
             for box_id in list(self._held):
                 self._leave(box_id)
             if self.greeted:
@@ -87,7 +90,7 @@ class Session:
                 try:
                     self._open(frame)
                 except Refusal as refusal:
-                    self._send(frames.Error(refusal.code, refusal.message, frame.box))
+                    self._send(self._error(refusal, frame.box))
             case frames.Close() if frame.box in self._held:
                 if is_nameplate(frame.box) and self._held[frame.box][1] == "agent":
                     self._boxes.bury(frame.box)
@@ -163,7 +166,7 @@ class Session:
             try:
                 self._boxes.store(half, frame.slot, payload)
             except Refusal as refusal:
-                self._send(frames.Error(refusal.code, refusal.message, box.id, frame.slot))
+                self._send(self._error(refusal, box.id, frame.slot))
                 return
         if (other := box.halves.get(OTHER[side])) and other.session:
             other.session._send_slot(box.id, half, frame.slot)
@@ -184,6 +187,11 @@ class Session:
             peer._send(frames.Peer(box_id, online=False))
         else:
             self._boxes.left(box)
+
+    def _error(self, refusal: Refusal, box: str = "", slot: str = "") -> frames.Error:
+        if refusal.limit:
+            self._boxes.counts[f"refused:{refusal.limit}"] += 1
+        return frames.Error(refusal.code, refusal.message, box, slot)
 
     def _send(self, frame: frames.FromRelay) -> None:
         if self._backlog is not None:
