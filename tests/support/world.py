@@ -2,6 +2,7 @@
 
 import secrets
 from collections import deque
+from types import SimpleNamespace
 
 from twisted.internet.defer import succeed
 from twisted.internet.task import Clock
@@ -39,7 +40,7 @@ class Line:
     def connect(self):
         if self.wanted and not self.session and self.world.boxes:
             self.session = Session(self.world.boxes, "192.0.2.1", self.down)
-            self.link.connected(self.up)
+            self.link.connected(SimpleNamespace(send=self.up.send, hang_up=self.up.hang_up))
 
     def drop(self):
         if session := self.session:
