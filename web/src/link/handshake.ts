@@ -1,0 +1,89 @@
+import { equalBytes } from "@noble/ciphers/utils.js";
+import { concat, fromBase64, toBase64, toUtf8 } from "../protocol/bytes";
+import { type BoxFrame, PROTOCOL, versionMismatch } from "../protocol/frames";
+import type { DeviceMessage } from "../protocol/messages";
+import { seal } from "../protocol/sealing";
+import type { Agreement, Spake2 } from "../protocol/spake2";
+import type { Box, Link } from "./link";
+
+const WRONG_CODE = "That code is wrong. The computer now shows a new one: enter that.";
+const REFUSALS: Record<string, string> = {
+  nameplate_unknown: "No computer is waiting with that code. Check it for a typo, or get a new one if it has expired.",
+  nameplate_gone: "That code has expired or was already used. Get a new one from the computer.",
+};
+
+/** One attempt at one code, on the nameplate that is the link's shard. Fails with an error fit to show. */
+export class Handshake implements Box {
+  readonly agreed: Promise<Agreement>;
+  fail: (reason: string) => void = () => {};
+
+  private succeed: (agreement: Agreement) => void = () => {};
+  private readonly theirs = new Map<string, string>();
+  private agreement?: Agreement;
+  private started = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly spake: Spake2,
+  ) {
+    this.agreed = new Promise((resolve, reject) => {
+      this.succeed = resolve;
+      this.fail = (reason) => reject(new Error(reason));
+    });
+    link.attach(link.shard, this);
+  }
+
+  /** Only once the pairing is stored: the agent counts this device as paired from here on. */
+  join({ deviceKey }: Agreement, version: number, message: DeviceMessage): void {
+    this.put("join", seal(deviceKey, "join", { version, json: toUtf8(JSON.stringify(message)) }));
+  }
+
+  connected(): void {
+    // A nameplate takes one device once, so there is no second try on a new socket.
+    if (this.started) return;
+    this.started = true;
+    this.link.send({ t: "open", box: this.link.shard, side: "device", slots: ["pake"] });
+    this.put("pake", toBase64(concat(Uint8Array.of(PROTOCOL), this.spake.share)));
+  }
+
+  disconnected(): void {
+    if (this.link.refusal) this.fail(this.link.refusal);
+    else if (this.started) this.fail("The connection dropped. Enter the code that the computer shows now.");
+    else if (this.link.state === "down")
+      this.fail(`Can’t reach the relay at ${new URL(this.link.relay).host}. Check the connection and try again.`);
+  }
+
+  received(frame: BoxFrame): void {
+    if (frame.t === "error") this.fail(REFUSALS[frame.code] ?? frame.message);
+    if (frame.t !== "put" || this.theirs.has(frame.slot)) return;
+    this.theirs.set(frame.slot, frame.body);
+    try {
+      this.advance();
+    } catch {
+      this.fail("The other end sent something that askahuman never sends. Get a new code and try again.");
+    }
+  }
+
+  private advance(): void {
+    const pake = this.theirs.get("pake");
+    const confirm = this.theirs.get("confirm");
+    if (pake === undefined) return;
+    if (!this.agreement) {
+      const bytes = fromBase64(pake);
+      const [version = PROTOCOL] = bytes;
+      if (version !== PROTOCOL) {
+        this.fail(versionMismatch(version));
+        return;
+      }
+      this.agreement = this.spake.finish(bytes.subarray(1));
+      this.put("confirm", toBase64(this.agreement.deviceConfirm));
+    }
+    if (confirm === undefined) return;
+    if (equalBytes(fromBase64(confirm), this.agreement.agentConfirm)) this.succeed(this.agreement);
+    else this.fail(WRONG_CODE);
+  }
+
+  private put(slot: string, body: string): void {
+    this.link.send({ t: "put", box: this.link.shard, slot, body });
+  }
+}

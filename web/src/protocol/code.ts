@@ -1,0 +1,21 @@
+export const CODE_LENGTH = 10;
+export const NAMEPLATE_LENGTH = 5;
+
+/** What was typed or pasted, without case, white space, dashes or invisible characters. */
+export function symbolsOf(typed: string): string {
+  return typed
+    .normalize("NFKC")
+    .replace(/[\s\p{Dash}\p{Cf}]/gu, "")
+    .toUpperCase();
+}
+
+/** Why these symbols are not a code, if they are not. */
+export function codeProblem(symbols: string): string | undefined {
+  const stray = symbols.match(/[^2-9A-HJ-NP-Z]/u);
+  if (stray) return `A code never has “${stray[0]}” in it. It uses letters and digits, but not I, O, 0 or 1.`;
+  if (symbols.length !== CODE_LENGTH)
+    return `A code has ${CODE_LENGTH} letters and digits, and this has ${symbols.length}.`;
+  return undefined;
+}
+
+export const nameplateOf = (symbols: string): string => symbols.slice(0, NAMEPLATE_LENGTH);

@@ -1,0 +1,28 @@
+import { type Checked, either, flag, list, maybe, number, object, oneOf, text } from "./shape";
+
+export const PROTOCOL = 1;
+
+export const relayFrame = either(
+  object({ t: oneOf("put"), box: text, slot: text, body: text }),
+  object({ t: oneOf("del"), box: text, slot: text }),
+  object({ t: oneOf("peer"), box: text, online: flag, slots: maybe(list(text)) }),
+  object({ t: oneOf("pong"), n: number }),
+  object({ t: oneOf("error"), code: text, message: text, box: maybe(text), slot: maybe(text) }),
+);
+
+export type RelayFrame = Checked<typeof relayFrame>;
+export type BoxFrame = Exclude<RelayFrame, { t: "pong" }>;
+
+export type ClientFrame =
+  | { t: "hello"; v: number; token: string }
+  | { t: "open"; box: string; side: "device"; slots: string[] }
+  | { t: "put"; box: string; slot: string; body: string }
+  | { t: "del"; box: string; slot: string }
+  | { t: "close"; box: string }
+  | { t: "ping"; n: number };
+
+export function versionMismatch(agentProtocol: number): string {
+  return agentProtocol > PROTOCOL
+    ? "This app is older than askahuman on the computer. Upgrade the relay or host that serves the app, then reload."
+    : "askahuman on the computer is older than this app. Upgrade it there.";
+}

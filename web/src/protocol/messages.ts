@@ -1,0 +1,76 @@
+import { type Checked, either, list, number, object, oneOf, text } from "./shape";
+
+const question = object({
+  type: oneOf("question"),
+  id: text,
+  caller_id: text,
+  caller: text,
+  asked_at: number,
+  expires_at: number,
+  kind: oneOf("yesno", "choice", "text"),
+  title: text,
+  summary: text,
+  category: text,
+  detail: text,
+  options: list(text),
+  placeholder: text,
+  max_len: number,
+});
+
+const outcome = object({
+  type: oneOf("outcome"),
+  outcome: oneOf("answered", "expired", "withdrawn"),
+  title: text,
+  caller: text,
+  ended_at: number,
+  by: text,
+  verdict: text,
+  signature: text,
+});
+
+export const deviceList = list(object({ id: text, name: text }));
+
+const machine = object({ type: oneOf("machine"), protocol: number, name: text, you: text, devices: deviceList });
+
+const pushStatus = object({
+  type: oneOf("push_status"),
+  endpoint: text,
+  state: oneOf("ok", "gone", "failed"),
+  detail: text,
+  test: text,
+});
+
+export const agentMessage = either(
+  question,
+  outcome,
+  machine,
+  pushStatus,
+  object({ type: oneOf("caller"), name: text }),
+  object({ type: oneOf("probe"), nonce: text }),
+  object({ type: oneOf("bye") }),
+);
+
+export const answer = object({
+  type: oneOf("answer"),
+  verdict: oneOf("approve", "decline", "choice", "text"),
+  value: text,
+  note: text,
+  signature: text,
+});
+
+export const subscription = object({ endpoint: text, p256dh: text, auth: text, vapid: text, app: text });
+
+export type Question = Checked<typeof question>;
+export type Outcome = Checked<typeof outcome>;
+export type MachineMessage = Checked<typeof machine>;
+export type PushStatus = Checked<typeof pushStatus>;
+export type AgentMessage = Checked<typeof agentMessage>;
+export type Answer = Checked<typeof answer>;
+export type Subscription = Checked<typeof subscription>;
+
+export type DeviceMessage =
+  | Answer
+  | { type: "join"; name: string; key: string; shard: string }
+  | { type: "device"; protocol: number; name: string; push: Subscription | null }
+  | { type: "looking" | "test"; nonce: string }
+  | { type: "receipt" | "bye" };

@@ -1,0 +1,41 @@
+import { type Context, DAY_MS } from "./context";
+import type { RecordOf } from "./records";
+
+export interface Draft {
+  reply: string;
+  note: string;
+}
+
+/** Half-typed replies and notes for one machine's questions. */
+export class Drafts {
+  private readonly drafts = new Map<string, RecordOf<"draft">>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly mailbox: string,
+    saved: RecordOf<"draft">[],
+  ) {
+    for (const draft of saved) {
+      this.drafts.set(draft.id, draft);
+      if (context.world.clock.now() - draft.at > 30 * DAY_MS) this.delete(draft.id);
+    }
+  }
+
+  get ids(): string[] {
+    return [...this.drafts.keys()];
+  }
+
+  get(id: string): Draft {
+    return this.drafts.get(id) ?? { reply: "", note: "" };
+  }
+
+  set(id: string, { reply, note }: Draft): void {
+    const draft = { mailbox: this.mailbox, id, reply, note, at: this.context.world.clock.now() };
+    this.drafts.set(id, draft);
+    void this.context.records.save("draft", [this.mailbox, id], draft);
+  }
+
+  delete(id: string): void {
+    if (this.drafts.delete(id)) void this.context.records.save("draft", [this.mailbox, id], undefined);
+  }
+}

@@ -1,0 +1,159 @@
+/**
+ * One machine's questions, from arrival to outcome. This file keeps the device's promises:
+ * a question gets one answer, stored before it is sent and offered until the outcome comes;
+ * "received" needs an outcome with that answer's signature; an ended question does not come back.
+ */
+import { type Decision, fits, hashQuestion, signedBytes } from "../protocol/answers";
+import { toBase64 } from "../protocol/bytes";
+import type { Outcome, Question } from "../protocol/messages";
+import type { Opened } from "../protocol/sealing";
+import { wellFormed } from "../protocol/text";
+import { type Context, DAY_MS } from "./context";
+import type { Machine } from "./machine";
+import type { Ask } from "./queue";
+import type { Ending, Entry } from "./records";
+
+const RECEIPT = { type: "receipt" } as const;
+const ENDED_KEPT = 300;
+
+export class Ledger {
+  readonly asks = new Map<string, Ask>();
+  /** Oldest change first. */
+  readonly entries = new Map<string, Entry>();
+  /** Questions whose answer is being signed and stored. */
+  private readonly answering = new Set<string>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly machine: Machine,
+    saved: Entry[],
+  ) {
+    for (const entry of saved.sort((a, b) => a.at - b.at)) this.entries.set(entry.id, entry);
+    for (const id of this.entries.keys()) this.sync(id);
+  }
+
+  takeQuestion(question: Question, { version, json }: Opened): void {
+    const { id } = question;
+    const entry = this.entries.get(id);
+    if (entry && version < entry.version) return;
+    const hash = hashQuestion(json);
+    const known = this.asks.get(id);
+    if (known?.hash === hash) known.version = version;
+    else this.setAsk(id, { machine: this.machine, question, hash, version });
+    if (entry && !(entry.answer && entry.hash === hash)) this.save(id, undefined);
+    // Newer than its outcome: the agent stopped before its caller had the result.
+    else if (entry?.ending) this.save(id, { ...entry, version, ending: null });
+    this.sync(id);
+  }
+
+  takeOutcome(id: string, outcome: Outcome, version: number): void {
+    const entry = this.entries.get(id);
+    if (entry && (version <= entry.version || entry.ending?.at === outcome.ended_at)) return;
+    const ours = outcome.signature === entry?.answer?.signature;
+    const kind = outcome.outcome === "answered" ? (ours ? "received" : "elsewhere") : outcome.outcome;
+    const ending: Ending = { kind, by: outcome.by, verdict: outcome.verdict, at: outcome.ended_at };
+    const summary = this.asks.get(id)?.question.summary ?? "";
+    const known = entry ?? this.newEntry(id, { ...outcome, summary }, "", outcome.ended_at);
+    this.save(id, { ...known, version, ending });
+    this.machine.drafts.delete(id);
+    this.dropQuestion(id);
+    this.prune();
+  }
+
+  /** The slot is gone. An answer stays on offer: a restarted agent brings its questions back one by one. */
+  dropQuestion(id: string): void {
+    this.setAsk(id, undefined);
+    this.sync(id);
+  }
+
+  /** Stops offering day-old answers to questions that the agent no longer has. */
+  giveUp(agentSlots: Set<string>): void {
+    const now = this.context.world.clock.now();
+    for (const entry of this.pending) {
+      if (agentSlots.has(entry.id) || now - entry.at < DAY_MS) continue;
+      this.save(entry.id, { ...entry, ending: { kind: "unconfirmed", by: "", verdict: "", at: now } });
+      this.sync(entry.id);
+    }
+  }
+
+  get pending(): Entry[] {
+    return [...this.entries.values()].filter((entry) => !entry.ending);
+  }
+
+  /** Does nothing unless this very question still waits and the decision fits it. */
+  async answer(ask: Ask, typed: Decision): Promise<void> {
+    const { id } = ask.question;
+    const value = typed.verdict === "text" ? wellFormed(typed.value) : typed.value;
+    const decision = { verdict: typed.verdict, value, note: wellFormed(typed.note) };
+    if (!this.context.queue.has(ask) || !fits(ask.question, decision)) return;
+    const { signer, clock } = this.context.world;
+    this.answering.add(id);
+    this.context.queue.remove(ask);
+    try {
+      const signature = toBase64(await signer.sign(signedBytes(this.machine.id, id, ask.hash, decision)));
+      const changed = (this.asks.get(id) ?? ask).hash !== ask.hash;
+      if (changed || this.entries.has(id) || !this.machine.active) return;
+      const entry = this.newEntry(id, ask.question, ask.hash, clock.now());
+      await this.save(id, { ...entry, version: ask.version, answer: { type: "answer", ...decision, signature } });
+      this.machine.drafts.delete(id);
+    } finally {
+      this.answering.delete(id);
+      this.sync(id);
+      this.context.changed();
+    }
+  }
+
+  clearHistory(): void {
+    for (const entry of [...this.entries.values()]) {
+      if (!entry.ending || entry.cleared) continue;
+      const ending = { ...entry.ending, by: "", verdict: "" };
+      this.save(entry.id, { ...entry, title: "", summary: "", caller: "", answer: null, ending, cleared: true });
+    }
+  }
+
+  erase(): void {
+    for (const id of [...this.asks.keys(), ...this.entries.keys()]) {
+      if (this.entries.has(id)) this.save(id, undefined);
+      this.dropQuestion(id);
+    }
+  }
+
+  /** Brings the device's slot and the queue into line with what is known of one question. */
+  private sync(id: string): void {
+    if (this.answering.has(id)) return;
+    const ask = this.asks.get(id);
+    const entry = this.entries.get(id);
+    const answer = entry?.ending ? undefined : entry?.answer;
+    const message = answer ?? (ask && RECEIPT);
+    if (message) this.machine.mailbox.put(id, message);
+    else this.machine.mailbox.delete(id);
+    if (ask && answer) this.context.queue.remove(ask);
+    else if (ask) this.context.queue.add(ask);
+  }
+
+  private setAsk(id: string, ask: Ask | undefined): void {
+    const known = this.asks.get(id);
+    if (known) this.context.queue.remove(known);
+    if (ask) this.asks.set(id, ask);
+    else this.asks.delete(id);
+  }
+
+  private newEntry(id: string, about: Pick<Question, "title" | "summary" | "caller">, hash: string, at: number): Entry {
+    const { title, summary, caller } = about;
+    const mailbox = this.machine.id;
+    return { mailbox, id, version: 0, hash, title, summary, caller, at, answer: null, ending: null, cleared: false };
+  }
+
+  private save(id: string, entry: Entry | undefined): Promise<void> {
+    this.entries.delete(id);
+    if (entry) this.entries.set(id, entry);
+    return this.context.records.save("entry", [this.machine.id, id], entry);
+  }
+
+  private prune(): void {
+    for (const entry of this.entries.values()) {
+      if (this.entries.size <= ENDED_KEPT) return;
+      if (entry.ending) this.save(entry.id, undefined);
+    }
+  }
+}

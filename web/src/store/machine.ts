@@ -1,0 +1,178 @@
+import type { Link } from "../link/link";
+import { Mailbox } from "../link/mailbox";
+import { fromBase64, randomBytes, toHex } from "../protocol/bytes";
+import { PROTOCOL, versionMismatch } from "../protocol/frames";
+import type { AgentMessage, MachineMessage, PushStatus } from "../protocol/messages";
+import type { Opened } from "../protocol/sealing";
+import type { Context } from "./context";
+import { Drafts } from "./drafts";
+import { Ledger } from "./ledger";
+import type { RecordOf, Saved } from "./records";
+
+export type Delivery = "sending" | "held" | "offline" | "refused";
+
+export interface MachineEvents {
+  tell(text: string): void;
+  /** The agent said `bye`. */
+  dismissed(machine: Machine): void;
+  pushGone(endpoint: string): void;
+}
+
+/** One paired computer: its record, its mailbox, and what each message from its agent means. */
+export class Machine {
+  readonly mailbox: Mailbox;
+  readonly ledger: Ledger;
+  readonly drafts: Drafts;
+  /** How many of its questions are in the queue. */
+  waiting = 0;
+  pushStatus?: PushStatus;
+  /** The nonce of the last test buzz that was asked for. */
+  pushTest = "";
+  /** Set if the agent speaks another version of the protocol. */
+  mismatch = "";
+  /** Called when the agent first speaks in the mailbox. */
+  onPaired?: () => void;
+
+  constructor(
+    private readonly context: Context,
+    public record: RecordOf<"pairing">,
+    link: Link,
+    private readonly events: MachineEvents,
+    saved?: Saved,
+  ) {
+    const { mailbox: id, agentKey, deviceKey } = record;
+    const keys = { id, agentKey: fromBase64(agentKey), deviceKey: fromBase64(deviceKey) };
+    this.mailbox = new Mailbox(link, { ...keys, nextVersion: context.nextVersion }, context.world.clock, {
+      message: (slot, message, opened) => this.take(slot, message, opened),
+      removed: (slot) => this.drop(slot),
+      listed: (slots) => this.ledger.giveUp(slots),
+      changed: context.changed,
+    });
+    const own = <T extends { mailbox: string }>(records: T[] = []) => records.filter((one) => one.mailbox === id);
+    this.drafts = new Drafts(context, id, own(saved?.draft));
+    this.ledger = new Ledger(context, this, own(saved?.entry));
+    if (!this.active) this.sayBye();
+  }
+
+  get id(): string {
+    return this.record.mailbox;
+  }
+
+  get name(): string {
+    return this.record.alias || this.record.name;
+  }
+
+  get active(): boolean {
+    return this.record.stage !== "leaving";
+  }
+
+  /** Known to be out of reach. While the link is still being dialled, it is not. */
+  get offline(): boolean {
+    return this.mailbox.link.state === "down" || this.mailbox.agentOnline === false;
+  }
+
+  /** Where an answer with no outcome yet has got to. */
+  delivery(id: string): Delivery {
+    if (this.mailbox.heldByRelay(id)) return "held";
+    if (this.mailbox.refusal || this.mailbox.link.refusal) return "refused";
+    return this.mailbox.link.state === "down" ? "offline" : "sending";
+  }
+
+  introduce({ name, push }: RecordOf<"device">): void {
+    if (this.active) this.mailbox.put("device", { type: "device", protocol: PROTOCOL, name, push: push ?? null });
+  }
+
+  rename(alias: string): void {
+    this.update({ alias });
+  }
+
+  testPush(): void {
+    this.pushTest = toHex(randomBytes(16));
+    this.mailbox.put("test", { type: "test", nonce: this.pushTest });
+    this.context.changed();
+  }
+
+  /** The keys stay until the agent has heard, since it may be offline now. */
+  leave(): void {
+    this.update({ stage: "leaving", since: this.context.world.clock.now() });
+    this.sayBye();
+  }
+
+  /** Deletes all that the device has of this machine. */
+  erase(): void {
+    this.record = { ...this.record, stage: "leaving" };
+    this.empty();
+    this.mailbox.close();
+    void this.context.records.save("pairing", [this.id], undefined);
+  }
+
+  private sayBye(): void {
+    this.mailbox.put("bye", { type: "bye" });
+    this.empty();
+  }
+
+  private empty(): void {
+    this.ledger.erase();
+    for (const id of this.drafts.ids) this.drafts.delete(id);
+    for (const slot of ["device", "looking", "test"]) this.mailbox.delete(slot);
+    this.context.roster.dropMachine(this);
+  }
+
+  private take(slot: string, message: AgentMessage, opened: Opened): void {
+    if (message.type === "bye") this.events.dismissed(this);
+    if (!this.active) return;
+    switch (message.type) {
+      case "question":
+        if (message.id === slot) this.ledger.takeQuestion(message, opened);
+        break;
+      case "outcome":
+        this.ledger.takeOutcome(slot, message, opened.version);
+        break;
+      case "caller":
+        this.context.roster.connect(this, slot, message.name);
+        break;
+      case "machine":
+        this.meet(message, opened.version);
+        break;
+      case "probe":
+        this.answerProbe(message.nonce);
+        break;
+      case "push_status":
+        this.pushStatus = message;
+        if (message.test === this.pushTest) this.mailbox.delete("test");
+        if (message.state === "gone") this.events.pushGone(message.endpoint);
+    }
+  }
+
+  private drop(slot: string): void {
+    if (slot === "probe") this.mailbox.delete("looking");
+    if (this.ledger.asks.has(slot)) this.ledger.dropQuestion(slot);
+    else this.context.roster.disconnect(this, slot);
+  }
+
+  private answerProbe(nonce: string): void {
+    if (this.context.world.inView()) this.mailbox.put("looking", { type: "looking", nonce });
+  }
+
+  private meet({ protocol, name, you, devices }: MachineMessage, version: number): void {
+    this.mismatch = protocol === PROTOCOL ? "" : versionMismatch(protocol);
+    if (version <= this.record.version) return;
+    const before = this.record;
+    if (before.stage === "paired") {
+      const missingFrom = (others: typeof devices) => (device: { id: string }) =>
+        !others.some(({ id }) => id === device.id);
+      for (const device of devices.filter(missingFrom(before.devices)))
+        this.events.tell(`“${device.name}” can now answer for ${this.name}. If that was not you, unpair it there.`);
+      for (const device of before.devices.filter(missingFrom(devices)))
+        this.events.tell(`“${device.name}” no longer answers for ${this.name}.`);
+    }
+    this.update({ stage: "paired", name, you, devices, version });
+    this.onPaired?.();
+  }
+
+  private update(change: Partial<RecordOf<"pairing">>): void {
+    this.record = { ...this.record, ...change };
+    void this.context.records.save("pairing", [this.id], this.record);
+    this.context.changed();
+  }
+}

@@ -1,0 +1,107 @@
+import { Handshake } from "../link/handshake";
+import { Link } from "../link/link";
+import { toBase64 } from "../protocol/bytes";
+import { codeProblem, NAMEPLATE_LENGTH, nameplateOf, symbolsOf } from "../protocol/code";
+import { type Agreement, ephemeral, Spake2 } from "../protocol/spake2";
+import type { Context } from "./context";
+import type { Machine } from "./machine";
+import type { RecordOf } from "./records";
+
+const NO_ANSWER = "The computer did not answer in time. Enter the code that it shows now.";
+
+export interface PairerHost {
+  device(): RecordOf<"device">;
+  /** Dials the socket that the new mailbox will use. */
+  warm(relay: string): void;
+  adopt(pairing: RecordOf<"pairing">): Machine;
+}
+
+/** Turns a code into a machine. */
+export class Pairer {
+  busy = false;
+  private link?: Link;
+  private secret?: ReturnType<typeof ephemeral>;
+
+  constructor(
+    private readonly context: Context,
+    private readonly host: PairerHost,
+  ) {}
+
+  /** Does the slow work that needs no code. */
+  warmUp(): void {
+    this.secret ??= ephemeral();
+  }
+
+  /** Dials while the user is still typing. The relay is asked nothing until `pair`. */
+  prepare(relay: string, typed: string): void {
+    const nameplate = nameplateOf(symbolsOf(typed));
+    if (!this.busy && nameplate.length === NAMEPLATE_LENGTH && !codeProblem(nameplate.repeat(2)))
+      this.dial(relay, nameplate);
+  }
+
+  /** Hangs up the socket that `prepare` dialled. */
+  rest(): void {
+    if (this.busy) return;
+    this.link?.close();
+    this.link = undefined;
+  }
+
+  /** Rejects with an error that is fit to show. */
+  async pair(relay: string, typed: string): Promise<Machine> {
+    const symbols = symbolsOf(typed);
+    const problem = this.busy ? "Another code is being tried." : codeProblem(symbols);
+    if (problem) throw new Error(problem);
+    this.busy = true;
+    const link = this.dial(relay, nameplateOf(symbols));
+    if (link.state === "down") link.redial();
+    const spake = new Spake2(symbols, this.secret);
+    this.secret = undefined;
+    let cancel = () => {};
+    const late = new Promise<never>((_, reject) => {
+      cancel = this.context.world.clock.after(3 * link.patience, () => reject(new Error(NO_ANSWER)));
+    });
+    try {
+      const handshake = new Handshake(link, spake);
+      const agreement = await Promise.race([handshake.agreed, late]);
+      // If this is late, the pairing stays stored: the agent may have it, and then it completes by itself.
+      return await Promise.race([this.join(relay, handshake, agreement), late]);
+    } finally {
+      cancel();
+      this.busy = false;
+      this.rest();
+    }
+  }
+
+  private async join(relay: string, handshake: Handshake, agreement: Agreement): Promise<Machine> {
+    const { records, world, nextVersion } = this.context;
+    const pairing: RecordOf<"pairing"> = {
+      mailbox: agreement.mailbox,
+      relay,
+      agentKey: toBase64(agreement.agentKey),
+      deviceKey: toBase64(agreement.deviceKey),
+      stage: "joining",
+      since: world.clock.now(),
+      name: "",
+      alias: "",
+      you: "",
+      devices: [],
+      version: -1,
+    };
+    await records.save("pairing", [pairing.mailbox], pairing);
+    const { name, shard } = this.host.device();
+    handshake.join(agreement, nextVersion(), { type: "join", name, key: world.signer.publicKey, shard });
+    const machine = this.host.adopt(pairing);
+    return new Promise((resolve) => {
+      machine.onPaired = () => resolve(machine);
+    });
+  }
+
+  private dial(relay: string, nameplate: string): Link {
+    if (this.link?.relay !== relay || this.link.shard !== nameplate) {
+      this.link?.close();
+      this.link = new Link(relay, nameplate, this.context.world);
+      this.host.warm(relay);
+    }
+    return this.link;
+  }
+}

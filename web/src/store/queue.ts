@@ -1,0 +1,43 @@
+import type { Question } from "../protocol/messages";
+import type { Machine } from "./machine";
+import type { Roster } from "./roster";
+
+/** A question exactly as it arrived. An answer is signed over this `hash`, whatever arrives later. */
+export interface Ask {
+  machine: Machine;
+  question: Question;
+  hash: string;
+  version: number;
+}
+
+/** The questions that wait for the user, from all machines, oldest first. */
+export class Queue {
+  readonly asks: Ask[] = [];
+  private readonly members = new Set<Ask>();
+
+  constructor(private readonly roster: Roster) {}
+
+  has(ask: Ask): boolean {
+    return this.members.has(ask);
+  }
+
+  add(ask: Ask): void {
+    if (this.has(ask)) return;
+    this.members.add(ask);
+    // A new question is nearly always the newest, so the search from the end stops at once.
+    const before = this.asks.findLastIndex((other) => other.question.asked_at <= ask.question.asked_at);
+    this.asks.splice(before + 1, 0, ask);
+    this.count(ask, 1);
+  }
+
+  remove(ask: Ask): void {
+    if (!this.members.delete(ask)) return;
+    this.asks.splice(this.asks.indexOf(ask), 1);
+    this.count(ask, -1);
+  }
+
+  private count(ask: Ask, change: number): void {
+    ask.machine.waiting += change;
+    this.roster.count(ask, change);
+  }
+}

@@ -1,0 +1,145 @@
+/** What the device keeps. Each thing is a record of its own, so a change writes that thing alone. */
+import { answer, deviceList, subscription } from "../protocol/messages";
+import { type Check, type Checked, flag, maybe, number, object, oneOf, text } from "../protocol/shape";
+
+export const FORMAT = 1;
+
+export interface Storage {
+  read(): Promise<Map<string, unknown>>;
+  /** `undefined` deletes. Writes take effect in the order of the calls. */
+  write(key: string, value: unknown): Promise<void>;
+}
+
+const device = object({
+  name: text,
+  shard: text,
+  /** No version that this device has sealed with is above this. */
+  versionCeiling: number,
+  push: maybe(subscription),
+});
+
+const pairing = object({
+  mailbox: text,
+  relay: text,
+  agentKey: text,
+  deviceKey: text,
+  stage: oneOf("joining", "paired", "leaving"),
+  since: number,
+  name: text,
+  alias: text,
+  you: text,
+  devices: deviceList,
+  /** Of the `machine` message that the three above came from. */
+  version: number,
+});
+
+const ending = object({
+  kind: oneOf("received", "elsewhere", "expired", "withdrawn", "unconfirmed"),
+  by: text,
+  verdict: text,
+  at: number,
+});
+
+/** A question that this device has answered, or that has ended, or both. */
+const entry = object({
+  mailbox: text,
+  id: text,
+  version: number,
+  hash: text,
+  title: text,
+  summary: text,
+  caller: text,
+  at: number,
+  answer: maybe(answer),
+  ending: maybe(ending),
+  /** Its text is erased. The rest stays, so that the question can never be shown again. */
+  cleared: flag,
+});
+
+const draft = object({ mailbox: text, id: text, reply: text, note: text, at: number });
+const notice = object({ id: text, text });
+const vapid = object({ privateKey: text, publicKey: text });
+const signingKey = object({
+  publicKey: text,
+  secret: (value): value is string | CryptoKey => text(value) || (value as CryptoKey | null)?.type === "private",
+});
+
+const KINDS = { device, pairing, entry, draft, notice, vapid, signingKey };
+
+export type Kind = keyof typeof KINDS;
+export type RecordOf<K extends Kind> = Checked<(typeof KINDS)[K]>;
+export type Entry = RecordOf<"entry">;
+export type Ending = Checked<typeof ending>;
+export type Saved = { [K in Kind]: RecordOf<K>[] };
+
+export const keyOf = (kind: Kind, ...ids: string[]): string => [kind, ...ids].join("/");
+
+/** The stored state is there but cannot be used, and so must not be written to. */
+export class Unusable extends Error {
+  constructor(readonly reason: "newer" | "damaged") {
+    super(`stored state is ${reason}`);
+  }
+}
+
+export function parseSaved(stored: Map<string, unknown>): Saved {
+  const format = stored.get("format");
+  if (number(format) && format > FORMAT) throw new Unusable("newer");
+  if (stored.size && format !== FORMAT) throw new Unusable("damaged");
+  const saved: Saved = { device: [], pairing: [], entry: [], draft: [], notice: [], vapid: [], signingKey: [] };
+  for (const [key, value] of stored) {
+    if (key === "format") continue;
+    const kind = key.split("/")[0] as Kind;
+    const check: Check<unknown> | undefined = KINDS[kind];
+    if (!check?.(value)) throw new Unusable("damaged");
+    (saved[kind] as unknown[]).push(value);
+  }
+  if (saved.pairing.length && !(saved.device.length && saved.signingKey.length)) throw new Unusable("damaged");
+  return saved;
+}
+
+export async function loadSaved(storage: Storage): Promise<Saved> {
+  const stored = await storage.read();
+  const saved = parseSaved(stored);
+  if (!stored.size) await storage.write("format", FORMAT);
+  return saved;
+}
+
+/** Writes records, and keeps those that a full disk refused, to write them when it next can. */
+export class Records {
+  private readonly unwritten = new Map<string, unknown>();
+  private readonly newest = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly changed: () => void,
+  ) {}
+
+  get failing(): boolean {
+    return this.unwritten.size > 0;
+  }
+
+  /** Never rejects: with no room to store an answer, sending it is still the way not to lose it. */
+  save<K extends Kind>(kind: K, ids: string[], value: RecordOf<K> | undefined): Promise<void> {
+    this.retry();
+    return this.write(keyOf(kind, ...ids), value);
+  }
+
+  retry(): void {
+    for (const [key, value] of this.unwritten) if (!this.newest.has(key)) void this.write(key, value);
+  }
+
+  private async write(key: string, value: unknown): Promise<void> {
+    const attempt = this.storage.write(key, value);
+    this.newest.set(key, attempt);
+    const written = await attempt.then(
+      () => true,
+      () => false,
+    );
+    if (this.newest.get(key) !== attempt) return;
+    this.newest.delete(key);
+    const wasFailing = this.failing;
+    if (written) this.unwritten.delete(key);
+    else this.unwritten.set(key, value);
+    if (this.failing !== wasFailing) this.changed();
+  }
+}

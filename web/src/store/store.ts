@@ -1,0 +1,203 @@
+import { Link } from "../link/link";
+import type { Decision } from "../protocol/answers";
+import { randomBytes, toHex } from "../protocol/bytes";
+import { type Context, DAY_MS, type World } from "./context";
+import { Machine } from "./machine";
+import { Pairer } from "./pairer";
+import { type Ask, Queue } from "./queue";
+import { type Entry, type RecordOf, Records, type Saved } from "./records";
+import { Roster } from "./roster";
+
+/** More versions than one run of the page can use. */
+const VERSIONS_PER_RUN = 2 ** 24;
+/** How long a pairing is kept that never completed, or whose agent never heard the goodbye. */
+const KEPT_MS = { joining: DAY_MS, paired: Number.POSITIVE_INFINITY, leaving: 30 * DAY_MS };
+
+/** One question of one machine, whether it still waits or not. */
+export interface Subject {
+  machine: Machine;
+  id: string;
+}
+
+/** The app's whole state. The UI reads it, calls it, and draws again when it says so. */
+export class Store {
+  readonly roster = new Roster();
+  readonly queue = new Queue(this.roster);
+  readonly records: Records;
+  readonly pairer: Pairer;
+  device: RecordOf<"device">;
+  notices: RecordOf<"notice">[];
+  /** The question whose fate the user last had reason to follow. */
+  latest?: Subject;
+  /** Set by the push subscriber. */
+  pushEvents?: { gone(endpoint: string): void; machineRemoved(): void };
+
+  private readonly context: Context;
+  private readonly all = new Set<Machine>();
+  private readonly links = new Map<string, Link>();
+  private readonly listeners = new Set<() => void>();
+
+  constructor(
+    private readonly world: World,
+    saved: Saved,
+  ) {
+    const now = world.clock.now();
+    const device = saved.device[0] ?? { name: world.defaultName, shard: toHex(randomBytes(8)), push: null };
+    // The stored ceiling covers a clock that was set back, and the clock covers a ceiling that was not stored.
+    let version = Math.max(now * 1000, saved.device[0]?.versionCeiling ?? 0);
+    this.device = { ...device, versionCeiling: version + VERSIONS_PER_RUN };
+    this.notices = saved.notice;
+    this.records = new Records(world.storage, this.changed);
+    const { records, queue, roster, changed } = this;
+    this.context = { world, records, queue, roster, changed, nextVersion: () => ++version };
+    this.pairer = new Pairer(this.context, {
+      device: () => this.device,
+      warm: (relay) => this.warm(relay),
+      adopt: (pairing) => this.adopt(pairing),
+    });
+    for (const pairing of saved.pairing.sort((a, b) => a.since - b.since)) this.adopt(pairing, saved);
+    for (const machine of this.all) if (now - machine.record.since > KEPT_MS[machine.record.stage]) this.erase(machine);
+    void records.save("device", [], this.device);
+    const pending = this.history().find(({ entry }) => !entry.ending);
+    this.latest = pending && { machine: pending.machine, id: pending.entry.id };
+  }
+
+  get machines(): Machine[] {
+    return [...this.all].filter((machine) => machine.record.stage === "paired");
+  }
+
+  /** Nothing is under way that a reload would interrupt. */
+  get atRest(): boolean {
+    const inUse = ({ waiting, ledger }: Machine) => waiting || ledger.pending.length;
+    return !this.pairer.busy && !this.records.failing && !this.machines.some(inUse);
+  }
+
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  readonly changed = (): void => {
+    for (const listener of this.listeners) listener();
+  };
+
+  /** The question to show when none is shown: the one with a half-typed reply, or else the oldest. */
+  upNext(): Ask | undefined {
+    for (const { drafts, ledger, mailbox } of this.all) {
+      for (const id of drafts.ids) {
+        const ask = ledger.asks.get(id);
+        if (ask && this.queue.has(ask)) return ask;
+        if (!ask && mailbox.announced.has(id)) return undefined;
+      }
+    }
+    return this.queue.asks[0];
+  }
+
+  async answer(ask: Ask, decision: Decision): Promise<void> {
+    this.latest = { machine: ask.machine, id: ask.question.id };
+    try {
+      await ask.machine.ledger.answer(ask, decision);
+    } catch (error) {
+      this.tell(`This browser could not sign your answer, so nothing was sent. Reload and try again. (${error})`);
+    }
+  }
+
+  /** Newest first, with answers still on their way ahead of all that has ended. */
+  history(): { machine: Machine; entry: Entry }[] {
+    return this.machines
+      .flatMap((machine) => [...machine.ledger.entries.values()].map((entry) => ({ machine, entry })))
+      .filter(({ entry }) => !entry.cleared)
+      .sort((a, b) => Number(!b.entry.ending) - Number(!a.entry.ending) || b.entry.at - a.entry.at);
+  }
+
+  clearHistory(): void {
+    for (const machine of this.all) machine.ledger.clearHistory();
+    this.changed();
+  }
+
+  updateDevice(change: Partial<Pick<RecordOf<"device">, "name" | "push">>): void {
+    this.device = { ...this.device, ...change };
+    void this.records.save("device", [], this.device);
+    for (const machine of this.all) machine.introduce(this.device);
+    this.changed();
+  }
+
+  remove(machine: Machine): void {
+    machine.leave();
+    this.pushEvents?.machineRemoved();
+    this.changed();
+  }
+
+  dismiss(id: string): void {
+    this.notices = this.notices.filter((notice) => notice.id !== id);
+    void this.records.save("notice", [id], undefined);
+    this.changed();
+  }
+
+  /** The page is back in view, or back online: trust no socket from before. */
+  resume(): void {
+    this.records.retry();
+    this.pairer.rest();
+    for (const link of this.links.values()) link.redial();
+  }
+
+  /** Another tab has taken over. */
+  stop(): void {
+    this.pairer.rest();
+    for (const link of this.links.values()) link.close();
+  }
+
+  private tell(text: string): void {
+    const notice = { id: `${this.context.nextVersion()}`, text };
+    this.notices = [...this.notices, notice];
+    void this.records.save("notice", [notice.id], notice);
+    this.changed();
+  }
+
+  private adopt(pairing: RecordOf<"pairing">, saved?: Saved): Machine {
+    const events = {
+      tell: (text: string) => this.tell(text),
+      dismissed: (machine: Machine) => this.dismissed(machine),
+      pushGone: (endpoint: string) => this.pushEvents?.gone(endpoint),
+    };
+    const machine = new Machine(this.context, pairing, this.linkTo(pairing.relay), events, saved);
+    this.all.add(machine);
+    machine.introduce(this.device);
+    machine.mailbox.open();
+    return machine;
+  }
+
+  private dismissed(machine: Machine): void {
+    const { stage } = machine.record;
+    this.erase(machine);
+    if (stage !== "paired") return;
+    this.tell(`${machine.name} removed this device.`);
+    this.pushEvents?.machineRemoved();
+  }
+
+  private erase(machine: Machine): void {
+    machine.erase();
+    this.all.delete(machine);
+    this.closeUnusedLinks();
+  }
+
+  private warm(relay: string): void {
+    this.closeUnusedLinks(relay);
+    const link = this.linkTo(relay);
+    if (link.state === "down") link.redial();
+  }
+
+  private linkTo(relay: string): Link {
+    const link = this.links.get(relay) ?? new Link(relay, this.device.shard, this.world);
+    this.links.set(relay, link);
+    return link;
+  }
+
+  private closeUnusedLinks(except?: string): void {
+    for (const [relay, link] of this.links) {
+      if (!link.unused || relay === except) continue;
+      link.close();
+      this.links.delete(relay);
+    }
+  }
+}

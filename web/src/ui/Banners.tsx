@@ -1,0 +1,61 @@
+import type { ComponentChildren } from "preact";
+import type { AppProps } from "./App";
+import { useLasting } from "./hooks";
+import { Icon, IconButton, type IconName } from "./Icon";
+import { Text } from "./Text";
+
+export function Banner({
+  icon = "alert",
+  text,
+  children,
+}: {
+  icon?: IconName;
+  text: string;
+  children?: ComponentChildren;
+}) {
+  return (
+    <div class="banner">
+      <Icon name={icon} />
+      <p>
+        <Text>{text}</Text>
+      </p>
+      {children}
+    </div>
+  );
+}
+
+/** All that is wrong or new, apart from the questions. */
+export function Banners({ store, lasting }: AppProps) {
+  const { machines, notices } = store;
+  const down = machines.filter(({ mailbox }) => mailbox.link.state === "down" && !mailbox.link.refusal);
+  const offline = useLasting(down.length > 0, 1000);
+  const replaced = machines.some(({ mailbox }) => mailbox.refusal?.code === "replaced");
+  const problems = machines.flatMap(({ mailbox: { link, refusal }, mismatch }) => {
+    const reason = link.refusal || (refusal?.code !== "replaced" && refusal?.message);
+    return [mismatch, reason ? `The relay refused: ${reason}` : ""];
+  });
+  const [notice] = notices;
+
+  return (
+    <div class="banners" aria-live="polite">
+      {offline && <Banner icon="offline" text="Can’t reach the relay. Answers are kept, and sent when it is back." />}
+      {replaced && (
+        <Banner text="Another window took over.">
+          <button type="button" class="quiet" onClick={() => store.resume()}>
+            Use here
+          </button>
+        </Banner>
+      )}
+      {[...new Set(problems)].map((problem) => problem && <Banner key={problem} text={problem} />)}
+      {store.records.failing && <Banner text="This device’s storage is failing or full. Keep the app open." />}
+      {!lasting && (
+        <Banner text="Nothing is stored on this device. Close or reload the page and you need a new code." />
+      )}
+      {notice && (
+        <Banner icon="phone" text={notice.text}>
+          <IconButton name="close" label="Dismiss" onClick={() => store.dismiss(notice.id)} />
+        </Banner>
+      )}
+    </div>
+  );
+}

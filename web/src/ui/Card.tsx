@@ -1,0 +1,66 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Decision, fits } from "../protocol/answers";
+import type { Draft } from "../store/drafts";
+import type { Ask } from "../store/queue";
+import { Actions } from "./Actions";
+import { CardBody } from "./CardBody";
+import { useArmed } from "./guard";
+import { Icon } from "./Icon";
+import { type Side, useSwipe } from "./swipe";
+
+export function Card({ ask, answer }: { ask: Ask; answer(decision: Decision): void }) {
+  const { question, machine } = ask;
+  const card = useRef<HTMLElement>(null);
+  const armed = useArmed();
+  const pressedTooSoon = useRef(false);
+  const [draft, setDraft] = useState(() => machine.drafts.get(question.id));
+
+  const edit = (change: Partial<Draft>) => {
+    const edited = { ...machine.drafts.get(question.id), ...change };
+    machine.drafts.set(question.id, edited);
+    setDraft(edited);
+  };
+
+  const decide = (verdict: Decision["verdict"], value = "") => {
+    const decision = { verdict, value, note: machine.drafts.get(question.id).note };
+    if (armed && fits(question, decision)) answer(decision);
+  };
+
+  const sides: Side[] = question.kind === "yesno" ? ["left", "right"] : ["left"];
+  const swipe = useSwipe(armed ? sides : [], (side) => decide(side === "right" ? "approve" : "decline"));
+
+  // The card that had the focus is gone. A screen reader should start on this one, and not on its buttons.
+  useLayoutEffect(() => {
+    if (document.activeElement === document.body) card.current?.focus({ preventScroll: true });
+  }, []);
+
+  return (
+    <article
+      ref={card}
+      class={swipe.offset ? "card dragging" : "card"}
+      style={{ "--offset": swipe.offset, "--progress": Math.min(1, swipe.progress) }}
+      aria-labelledby="title"
+      tabIndex={-1}
+      {...swipe.handlers}
+      onPointerDownCapture={() => {
+        pressedTooSoon.current = !armed;
+      }}
+      onClickCapture={(event) => {
+        // A press that began before the card was armed is part of the last gesture, however long it is held.
+        if (pressedTooSoon.current && (event.target as Element).closest("[aria-disabled]")) event.stopPropagation();
+        pressedTooSoon.current = false;
+      }}
+    >
+      <CardBody ask={ask} />
+      <Actions question={question} draft={draft} armed={armed} edit={edit} decide={decide} />
+      {swipe.progress > 0 && (
+        <div class={`verdict ${swipe.side} ${swipe.progress >= 1 ? "ready" : ""}`} aria-hidden="true">
+          <span>
+            <Icon name={swipe.side === "right" ? "check" : "close"} />
+            {swipe.side === "right" ? "Approve" : "Decline"}
+          </span>
+        </div>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,50 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { lengthOf } from "../protocol/text";
+import { plural } from "./words";
+
+interface Props {
+  label: string;
+  placeholder: string;
+  value: string;
+  limit: number;
+  focus?: boolean;
+  onInput(value: string): void;
+}
+
+/** A growing text box. It has no `maxlength`, which would cut a paste short and count UTF-16 units. */
+export function Field({ label, placeholder, value, limit, focus, onInput }: Props) {
+  const box = useRef<HTMLTextAreaElement>(null);
+  const spare = limit - lengthOf(value);
+  const counted = spare < Math.max(100, limit / 10);
+
+  useLayoutEffect(() => {
+    if (focus) box.current?.focus();
+  }, [focus]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the height follows the value
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    box.current.style.height = "";
+    box.current.style.height = `${box.current.scrollHeight + 2}px`;
+  }, [value]);
+
+  return (
+    <div class="field">
+      <textarea
+        ref={box}
+        rows={1}
+        dir="auto"
+        aria-label={label}
+        aria-invalid={spare < 0}
+        aria-describedby={counted ? `${label}-count` : undefined}
+        placeholder={placeholder}
+        value={value}
+        onInput={(event) => onInput(event.currentTarget.value)}
+      />
+      {counted && (
+        <small id={`${label}-count`} class={spare < 0 ? "error" : ""}>
+          {plural(Math.abs(spare), "character")} {spare < 0 ? "too many" : "left"}
+        </small>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,65 @@
+/** What stands in the card's place when there is no card. */
+import type { Ask } from "../store/queue";
+import type { AppProps } from "./App";
+import { Icon } from "./Icon";
+import { Text } from "./Text";
+import { statusOf } from "./words";
+
+export function Idle({ store, push }: AppProps) {
+  const { machines } = store;
+  // "All clear" is a claim, so it waits until every machine has had its say.
+  const heard = machines.every(({ mailbox }) => mailbox.agentOnline !== undefined && !mailbox.announced.size);
+  const cutOff = machines.some(({ mailbox }) => mailbox.link.state === "down" || mailbox.refusal);
+  if (!heard) {
+    return (
+      <section class={cutOff ? "interlude" : "interlude slow"}>
+        <span class="halo">
+          <Icon name={cutOff ? "offline" : "clock"} />
+        </span>
+        <h2>{cutOff ? "Not connected" : "Connecting…"}</h2>
+        <p>Any waiting question will appear once the relay answers.</p>
+      </section>
+    );
+  }
+  return (
+    <section class="interlude">
+      <span class="halo good">
+        <Icon name="check" />
+      </span>
+      <h2>All clear</h2>
+      <p>
+        {push.state === "on"
+          ? "This device will buzz when an agent needs you."
+          : "When an agent needs you, its question appears here."}
+      </p>
+      {push.state === "off" && (
+        <button type="button" class="button primary" onClick={() => push.turnOn()}>
+          <Icon name="bell" />
+          Turn on notifications
+        </button>
+      )}
+      {push.state === "off" && push.problem && <p class="error">The browser refused: {push.problem}</p>}
+      {(push.state === "blocked" || push.state === "unsupported") && (
+        <a href="#settings">This device will not buzz. See why</a>
+      )}
+    </section>
+  );
+}
+
+export function Epitaph({ ask: { machine, question } }: { ask: Ask }) {
+  const entry = machine.ledger.entries.get(question.id);
+  const { label, icon } = entry ? statusOf(machine, entry) : ({ label: "No longer waiting", icon: "undo" } as const);
+  return (
+    <section class="interlude" role="alert">
+      <span class="halo">
+        <Icon name={icon} />
+      </span>
+      <h2>
+        <Text>{label}</Text>
+      </h2>
+      <p>
+        <Text>{question.title}</Text>
+      </p>
+    </section>
+  );
+}

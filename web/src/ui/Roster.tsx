@@ -1,0 +1,84 @@
+import { useState } from "preact/hooks";
+import type { Caller } from "../store/roster";
+import type { Store } from "../store/store";
+import type { Deck } from "./deck";
+import { Text } from "./Text";
+
+const CHIPS_AT_FIRST = 12;
+const CHIPS_PER_PAGE = 100;
+
+export function Roster({ store, deck }: { store: Store; deck: Deck }) {
+  const [limit, setLimit] = useState(CHIPS_AT_FIRST);
+  const callers = store.roster.front(limit);
+  const more = store.roster.size - callers.length;
+  const bare = store.machines.filter((machine) => !callers.some((caller) => caller.machine === machine));
+  const isShown = (caller: Caller) => deck.ask?.machine === caller.machine && deck.ask.question.caller_id === caller.id;
+
+  /** Each tap shows the caller's next question. */
+  const visit = ({ machine, id }: Caller) => {
+    const own = store.queue.asks.filter((ask) => ask.machine === machine && ask.question.caller_id === id);
+    deck.show(own[((deck.ask ? own.indexOf(deck.ask) : -1) + 1) % own.length]);
+  };
+
+  return (
+    <nav class="roster" aria-label="Agents">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+      <ul tabIndex={0} aria-label="Agents and machines">
+        {callers.map((caller) => {
+          const { name, machine, waiting } = caller;
+          const label = <Label name={name} place={machine.name} offline={machine.offline} waiting={waiting} />;
+          return (
+            <li key={caller.key}>
+              {waiting ? (
+                <button type="button" class="chip" aria-current={isShown(caller)} onClick={() => visit(caller)}>
+                  {label}
+                </button>
+              ) : (
+                <span class="chip">{label}</span>
+              )}
+            </li>
+          );
+        })}
+        {more > 0 && (
+          <li>
+            <button type="button" class="chip" onClick={() => setLimit(limit + CHIPS_PER_PAGE)}>
+              {more} more
+            </button>
+          </li>
+        )}
+        {bare
+          .filter((machine) => machine.offline || !more)
+          .map((machine) => (
+            <li key={machine.id}>
+              <span class="chip">
+                <Label name={machine.name} place="" offline={machine.offline} waiting={0} />
+              </span>
+            </li>
+          ))}
+      </ul>
+    </nav>
+  );
+}
+
+function Label({ name, place, offline, waiting }: { name: string; place: string; offline: boolean; waiting: number }) {
+  return (
+    <>
+      <span class={`dot ${waiting ? "needy" : offline ? "away" : ""}`} />
+      <span class="chip-text">
+        <b>
+          <Text>{name}</Text>
+        </b>
+        <small>
+          {offline && (place ? "offline · " : "offline")}
+          {place ? <Text>{place}</Text> : offline || "no agent running"}
+        </small>
+      </span>
+      {waiting > 0 && (
+        <span class={waiting > 1 ? "count" : "unseen"}>
+          {waiting}
+          <span class="unseen"> waiting</span>
+        </span>
+      )}
+    </>
+  );
+}

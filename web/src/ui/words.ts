@@ -1,0 +1,61 @@
+/** How times and states are put into words. */
+import type { Delivery, Machine } from "../store/machine";
+import type { Entry } from "../store/records";
+import type { IconName } from "./Icon";
+
+export interface Status {
+  label: string;
+  icon: IconName;
+  tone: "good" | "plain" | "warn";
+}
+
+export const plural = (count: number, noun: string): string =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export function span(ms: number): string {
+  const minutes = Math.floor(ms / 60_000);
+  if (minutes < 1) return `${Math.max(0, Math.floor(ms / 1000))} s`;
+  if (minutes < 60) return `${minutes} min`;
+  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return `${Math.floor(minutes / 1440)} days`;
+}
+
+export function countdown(ms: number): string {
+  // The clocks may differ, and only the agent decides that time is up.
+  if (ms <= 0) return "Expiring";
+  if (ms >= 3_600_000) return `${span(ms)} left`;
+  const seconds = Math.ceil(ms / 1000);
+  return `${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, "0")} left`;
+}
+
+const VERDICTS: Record<string, string> = { approve: "Approved", decline: "Declined", choice: "Chose", text: "Replied" };
+
+export const verdictWord = (verdict: string): string => VERDICTS[verdict] ?? "Answered";
+
+const DELIVERIES: Record<Delivery, Status> = {
+  sending: { label: "Sending…", icon: "clock", tone: "plain" },
+  held: { label: "Held by the relay", icon: "check", tone: "plain" },
+  offline: { label: "Offline. Kept, and will be sent", icon: "offline", tone: "warn" },
+  refused: { label: "Not sent yet. Kept, and will be sent", icon: "alert", tone: "warn" },
+};
+
+export function statusOf(machine: Machine, { id, ending, answer }: Entry): Status {
+  const late = (label: string, icon: IconName): Status =>
+    answer ? { label: `${label}. Your answer was not used`, icon, tone: "warn" } : { label, icon, tone: "plain" };
+  switch (ending?.kind) {
+    case undefined:
+      return DELIVERIES[machine.delivery(id)];
+    case "received":
+      return { label: "Received by the agent", icon: "checks", tone: "good" };
+    case "elsewhere": {
+      const verb = ["approve", "decline"].includes(ending.verdict) ? verdictWord(ending.verdict) : "Answered";
+      return late(`${verb} on ${ending.by}`, "phone");
+    }
+    case "expired":
+      return late("Expired", "clock");
+    case "withdrawn":
+      return late("Withdrawn", "undo");
+    case "unconfirmed":
+      return { label: "The agent never confirmed your answer", icon: "alert", tone: "warn" };
+  }
+}

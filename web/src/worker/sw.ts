@@ -1,0 +1,97 @@
+/** The service worker: opens the shell offline, and turns each push into a notification. */
+import { readCounts, totalOf, writeCounts } from "../platform/counts";
+
+declare const self: ServiceWorkerGlobalScope;
+/** Filled in by the build. */
+declare const BUILD: { version: string; files: string[]; icon: string; badge: string };
+
+interface Announcement {
+  title?: string;
+  body?: string;
+  data?: { pairing?: string; waiting?: number };
+}
+
+const app = self.registration.scope;
+const shells = `askahuman-shell ${app} `;
+const shell = shells + BUILD.version;
+
+self.addEventListener("install", (event) => {
+  const requests = [app, ...BUILD.files].map((url) => new Request(url, { cache: "no-cache" }));
+  // An open page has all of its code already, so taking over at once interrupts nothing.
+  event.waitUntil(
+    caches
+      .open(shell)
+      .then((cache) => cache.addAll(requests))
+      .then(() => self.skipWaiting()),
+  );
+});
+
+self.addEventListener("activate", (event) => event.waitUntil(activate()));
+
+async function activate(): Promise<void> {
+  for (const name of await caches.keys()) if (name.startsWith(shells) && name !== shell) await caches.delete(name);
+  await self.clients.claim();
+}
+
+self.addEventListener("fetch", (event) => {
+  const { request } = event;
+  if (request.method !== "GET") return;
+  const cached = caches.match(request, { cacheName: shell, ignoreSearch: true, ignoreVary: true });
+  event.respondWith(cached.catch(() => undefined).then((response) => response ?? fetch(request)));
+});
+
+self.addEventListener("push", (event) => event.waitUntil(announce(read(event))));
+
+/** Safari hands over a declarative push already parsed. Other browsers pass the same JSON as data. */
+function read(event: PushEvent & { notification?: Announcement }): Announcement {
+  try {
+    return event.notification ?? event.data?.json().notification ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/** Shows a notification whatever else fails: Safari revokes the subscription after three silent pushes. */
+async function announce({ title, body, data }: Announcement): Promise<void> {
+  const total = await tally(data).catch(() => undefined);
+  const several = total && data?.waiting && total > data.waiting;
+  await show(title || "An agent needs you", several ? `${total} questions are waiting.` : (body ?? ""), data);
+  if (total !== undefined) await self.navigator.setAppBadge?.(total).catch(() => {});
+}
+
+let tallying: Promise<unknown> = Promise.resolve();
+
+/** One at a time, since two machines can push in the same instant. */
+function tally({ pairing, waiting }: Announcement["data"] = {}): Promise<number> {
+  const total = tallying.then(async () => {
+    const counts = await readCounts();
+    if (pairing && waiting !== undefined) await writeCounts(Object.assign(counts, { [pairing]: waiting }));
+    return totalOf(counts);
+  });
+  tallying = total.catch(() => {});
+  return total;
+}
+
+async function show(title: string, body: string, data?: Announcement["data"]): Promise<void> {
+  // On iOS a tag does not replace, so the older ones would pile up.
+  for (const older of await self.registration.getNotifications().catch(() => [])) older.close();
+  const options = { body, data, tag: "askahuman", renotify: true, navigate: app, icon: BUILD.icon, badge: BUILD.badge };
+  await self.registration.showNotification(title, options);
+}
+
+// Only the page holds the keys that can tell the agents of a new subscription.
+self.addEventListener("pushsubscriptionchange", (event) =>
+  event.waitUntil(show("Open askahuman", "Notifications have stopped. Opening the app starts them again.")),
+);
+
+self.addEventListener("notificationclick", (event) => {
+  event.notification.close();
+  event.waitUntil(openApp());
+});
+
+async function openApp(): Promise<void> {
+  const windows = await self.clients.matchAll({ type: "window", includeUncontrolled: true });
+  const open = windows.find((client) => client.url.startsWith(app));
+  open?.postMessage("show the waiting card");
+  await (open ? open.focus() : self.clients.openWindow(app));
+}
