@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV := .venv
+SOURCES := $(shell find web -name node_modules -prune -o -type f -print) setup.cfg setup.py
+
+.PHONY: run test bench clean
+
+run: $(VENV)/.installed
+	$(VENV)/bin/askahuman demo
+
+test: $(VENV)/bin/tox
+	scripts/system-packages test
+	$(VENV)/bin/tox $(TOX)
+
+bench: $(VENV)/bin/tox
+	scripts/system-packages test
+	$(VENV)/bin/tox -e bench -- $(ONLY)
+
+clean:
+	rm -rf $(VENV) .tox build dist web/node_modules src/askahuman/relay/static
+
+$(VENV)/bin/pip:
+	PYTHON=$(PYTHON) scripts/system-packages build
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/bin/tox: | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet tox
+
+$(VENV)/.installed: $(SOURCES) | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet --editable .
+	touch $@

@@ -1,0 +1,74 @@
+"""What models really send."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from askahuman.agent.arguments import parse
+from askahuman.agent.tools import TOOLS
+from askahuman.client.errors import InvalidRequest
+from askahuman.protocol import messages
+
+GOOD = {"title": "Which?", "summary": "Pick one.", "response_kind": "choice", "options": ["a", "2"], "max_len": 30}
+FIELDS = list(TOOLS[0].input_schema["properties"])
+ANY_TEXT = st.text(st.characters(exclude_categories=()))
+ANY_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | ANY_TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(ANY_TEXT, inner, max_size=2),
+    max_leaves=5,
+)
+
+
+@pytest.mark.parametrize(
+    "variation",
+    [
+        {"options": '["a", "2"]'},
+        {"options": ["a", 2]},
+        {"max_len": "30"},
+        {"max_len": 30.0},
+        {"response_kind": " Choice"},
+        {"expires_in_s": None, "category": "", "detail": "null", "placeholder": None},
+        {"expires_in_s": "0"},
+        {"wait_for_previous": True},
+    ],
+)
+def test_the_same_request_in_other_spellings_is_the_same(variation):
+    assert parse(GOOD | variation) == parse(GOOD)
+
+
+@pytest.mark.parametrize(
+    ("field", "limit"), [("title", 200), ("summary", 8_000), ("detail", 64_000), ("category", 200)]
+)
+def test_text_at_its_limit_is_kept_whole_and_one_more_character_is_refused(field, limit):
+    assert getattr(parse(GOOD | {field: "🔥" * limit}), field) == "🔥" * limit
+    with pytest.raises(InvalidRequest, match=f"{field} has {limit + 1:,} characters"):
+        parse(GOOD | {field: "🔥" * (limit + 1)})
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("title", " \n"),
+        ("title", {"text": "x"}),
+        ("response_kind", None),
+        *[("options", bad) for bad in (None, [], ["null"], "a, b", ["a", ""], ["a", "a "], ["x" * 201], [None])],
+        ("options", [str(n) for n in range(21)]),
+        *[("expires_in_s", bad) for bad in (True, 1.5, "soon", float("nan"), 10**30)],
+    ],
+)
+def test_a_bad_value_is_refused_by_name(field, value):
+    with pytest.raises(InvalidRequest, match=f"^invalid_request: {field}"):
+        parse(GOOD | {field: value})
+
+
+@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@given(st.dictionaries(st.sampled_from(FIELDS), ANY_JSON, max_size=2))
+def test_any_arguments_are_either_sendable_or_refused_by_name(changes):
+    try:
+        request = parse(GOOD | changes)
+    except InvalidRequest as error:
+        assert re.match(r"\w+", error.reason)[0] in changes
+    else:
+        assert messages.encode(request)

@@ -1,0 +1,164 @@
+"""The commands, as a shell runs them."""
+
+import json
+import os
+import pty
+import signal
+import threading
+from contextlib import suppress
+
+import pytest
+
+from askahuman import __version__
+from askahuman.cli import COMMANDS
+from tests.support import eventually
+from tests.support.processes import ASKAHUMAN, CODE
+
+
+@pytest.fixture
+def phone(machine):
+    return machine.pair()
+
+
+def test_every_command_has_help_and_a_mistyped_one_is_a_usage_error(machine):
+    assert machine.run("--version").stdout == f"askahuman {__version__}\n"
+    for command in COMMANDS:
+        result = machine.run(command, "--help")
+        assert result.returncode == 0
+        assert command in result.stdout
+    assert machine.run("aks", "Deploy?").returncode == 2
+    assert not machine.state.exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "answer", "status", "out"),
+    [
+        ((), ("approve",), 0, ""),
+        ((), ("decline", "", "Not \x1b[2Jtoday"), 1, ""),
+        (("--option", "eu", "--option", "us"), ("choice", "us"), 0, "us\n"),
+        (("--option", "eu"), ("decline",), 1, ""),
+        (("--text",), ("text", "né 🔥\nline two"), 0, "né 🔥\nline two\n"),
+        (("--json",), ("decline", "", "No"), 1, '{"approved": false, "note": "No"}\n'),
+    ],
+)
+def test_ask_exits_0_only_for_a_yes_or_an_answer(machine, phone, flags, answer, status, out):
+    asking = machine.start("ask", "Deploy?", *flags)
+    phone.answer(phone.card("Deploy?"), *answer)
+    assert (asking.finish(), "".join(asking.out)) == (status, out)
+    assert "\x1b" not in asking.output
+
+
+def test_ask_has_a_status_for_each_failure(machine):
+    unpaired = machine.run("ask", "Deploy?", "--json")
+    assert (unpaired.returncode, json.loads(unpaired.stdout)["error"]) == (4, "not_paired")
+    assert not CODE.search(unpaired.stdout + unpaired.stderr)
+    assert not machine.status()["pairing"]
+    machine.pair()
+    assert machine.run("ask", "Deploy?", "--expires", "1").returncode == 3
+    for usage in [(), ("",), ("x", "--text", "--option", "a"), ("x", "--detail-file", "nope"), ("--help", "--text")]:
+        assert machine.run("ask", *usage).returncode == 2
+    too_long = machine.run("ask", "Deploy?", "--detail-file", "-", input="x" * 64_001)
+    assert (too_long.returncode, "64,000" in too_long.stderr) == (2, True)
+
+
+def test_a_piped_diff_arrives_whole_and_a_yes_runs_the_next_command(machine, phone):
+    (machine.project / "change").write_bytes(b"\xef\xbb\xbf-old\r\n+caf\xc3\xa9 \xff\n")
+    script = 'cat change | askahuman ask "Commit?" --detail-file - --name bot --category data && echo committed'
+    shell = machine.spawn("sh", "-c", script)
+    question = phone.card("Commit?")
+    assert (question.detail, question.caller, question.category) == ("-old\r\n+café \\xff\n", "bot", "data")
+    phone.answer(question)
+    assert (shell.finish(), shell.output) == (0, "committed\n")
+
+
+def test_ctrl_c_withdraws_the_card(machine, phone):
+    asking = machine.start("ask", "Deploy?")
+    question = phone.card("Deploy?")
+    asking.send_signal(signal.SIGINT)
+    assert (asking.finish(), asking.output) == (130, "")
+    assert eventually(lambda: phone.outcomes.get(question.id)).outcome == "withdrawn"
+
+
+def test_on_a_terminal_ask_pairs_and_shows_where_the_question_is_and_the_time_left(machine):
+    ours, theirs = pty.openpty()
+    asking = machine.start("ask", "Deploy?", "--expires", "600", stderr=theirs)
+    os.close(theirs)
+
+    def watch():
+        with suppress(OSError), open(ours, errors="replace") as screen:
+            while text := os.read(screen.fileno(), 4096):
+                asking.err.append(text.decode().replace("\r\n", "\n"))
+
+    threading.Thread(target=watch, daemon=True).start()
+    app, code = asking.shown()
+    phone = machine.phone(app).pair(code)
+    asking.says(r"On the phone, waiting for an answer \(9:\d\d left\)")
+    phone.answer(phone.card("Deploy?"))
+    assert asking.finish() == 0
+
+
+def test_demo_pairs_then_asks_one_question_of_each_kind(machine):
+    demo = machine.start("demo")
+    app, code = demo.shown()
+    phone = machine.phone(app).pair(code)
+    for kind, answer in [("yesno", ("approve",)), ("choice", ("choice", "Asia")), ("text", ("text", "Faster"))]:
+        phone.answer(eventually(lambda: [q for q in phone.questions if q.kind == kind])[0], *answer)  # noqa: B023
+    assert demo.finish() == 0
+    assert all(text in demo.output for text in ('{"approved": true}', '{"choice": "Asia"}', '{"text": "Faster"}'))
+
+
+def test_devices_are_listed_survive_a_stop_and_can_be_removed(machine):
+    assert machine.status() == {"running": False}
+    first, second = machine.pair(name="Kitchen \x1b[31mtablet"), machine.pair(name="iPhone")
+    assert machine.run("stop").stdout == "Stopped.\n"
+    assert machine.run("stop").stdout == "The agent is not running.\n"
+    assert [device["name"] for device in json.loads(machine.run("devices", "--json").stdout)] == [first.name, "iPhone"]
+    assert "Kitchen \\x1b[31mtablet" in machine.run("status").stdout
+
+    unknown = machine.run("unpair", "Pixel")
+    assert (unknown.returncode, "iPhone" in unknown.stderr) == (2, True)
+    assert machine.run("unpair", "iphone").stdout == "Removed iPhone.\n"
+    eventually(lambda: second.removed)
+    asking = machine.start("ask", "Secret?")
+    first.answer(first.card("Secret?"))
+    assert asking.finish() == 0
+    assert not second.shown
+
+
+def test_interrupting_pair_voids_its_code(machine):
+    pairing = machine.start("pair")
+    pairing.shown()
+    pairing.send_signal(signal.SIGINT)
+    eventually(lambda: not machine.status()["pairing"])
+
+
+def test_a_failed_buzz_fails_no_question_and_status_says_why(machine, push_service):
+    machine.env["SSL_CERT_FILE"] = push_service.ca_file
+    assert machine.run("pair", "--wake-url", "my-topic").returncode == 2
+    phone = machine.pair("--wake-url", f"{push_service.origin}/secret-topic")
+    push_service.replies.append((403, {}, "forbidden topic"))
+    asking = machine.start("ask", "Deploy?")
+    eventually(lambda: "The wake URL answered 403: forbidden topic" in machine.run("status").stdout)
+    assert "secret-topic" not in json.dumps(machine.status())
+    phone.answer(phone.card("Deploy?"))
+    assert asking.finish() == 0
+
+
+def test_a_forwarded_socket_can_ask_and_nothing_else(machine, new_machine):
+    path = machine.start("share").says(r"ask through (\S+),")[1]
+    far, env = new_machine(), {"ASKAHUMAN_SOCKET": path}
+    server = far.serve(env=env)
+    assert server.result(server.ask("Deploy?")).startswith("not_paired:")
+    assert server.result(server.request("tools/call", name="start_pairing")).startswith("not_paired:")
+    assert not machine.status()["pairing"]
+
+    phone = machine.pair()
+    for command in [("pair",), ("unpair", phone.name), ("devices",), ("stop",)]:
+        assert "can only ask" in far.run(*command, env=env).stderr
+    asking = far.spawn(ASKAHUMAN, "ask", "Deploy?", env=env)
+    question = phone.card("Deploy?")
+    machine.kill_agent()  # `share` starts another, and the far caller comes back to it.
+    phone.answer(question)
+    assert asking.finish() == 0
+    assert not far.state.exists()
+    assert far.run("ask", "Deploy?", env={"ASKAHUMAN_SOCKET": f"{path}.gone"}).returncode == 4
