@@ -1,14 +1,25 @@
-"""Who is using how much: bytes and rates, for the relay as a whole and for each address."""
+"""Who is using how much: bytes, connections and rates, for the relay as a whole and for each address.
+
+Many people can stand behind one address, so no share is first come, first served to its end: the last quarter
+of its bytes and of its connections stays within reach of whoever asks for little.
+"""
 
 import ipaddress
+from collections import OrderedDict
 from typing import TYPE_CHECKING
 
 from attrs import Factory, define
 
+from askahuman.relay.limits import Limits
+
 if TYPE_CHECKING:
     from askahuman.relay.boxes import Box
+    from askahuman.relay.session import Session
 
 ONION = "onion"  # Stands for the address of every onion visitor, since they have none.
+FRAME_PERIOD_S = 10
+GUESS_PERIOD_S = 60
+_MODEST_FRAMES = 200
 
 
 class Refusal(Exception):
@@ -29,38 +40,69 @@ class Rate:
 
     period: int
     count: int = 0
-    until: float = 0
+    since: float = 0
 
     def add(self, now: float, events: int = 1) -> int:
-        if now >= self.until:
-            self.count, self.until = 0, now + self.period
+        if not 0 <= now - self.since < self.period:  # The clock may also be set back.
+            self.count, self.since = 0, now
         self.count += events
         return self.count
 
 
 @define(eq=False)
 class Budget:
-    """Bytes. The last quarter is kept for modest, established users, so the greedy cannot starve them."""
-
     option: str
     capacity: int
     used: int = 0
-    abandoned: dict["Box", None] = Factory(dict)  # Oldest first: what to evict to make room.
+    abandoned: OrderedDict["Box", None] = Factory(OrderedDict)  # Oldest first: what to evict to make room.
 
-    def admits(self, size: int, *, modest: bool) -> bool:
-        return self.used + size <= (self.capacity if modest else self.capacity * 3 // 4)
+    def admits(self, size: int, *, reserve: bool) -> bool:
+        return self.used + size <= (self.capacity if reserve else self.capacity * 3 // 4)
 
 
-@define(eq=False)
 class Share:
     """One address's part of the relay."""
 
-    kind: str
-    budget: Budget
-    max_frames: int
-    max_guesses: int
-    frames: Rate = Factory(lambda: Rate(10))
-    guesses: Rate = Factory(lambda: Rate(60))
+    __slots__ = (
+        "_guests", "_max_connections", "_max_frames", "_max_guesses", "budget", "connections", "frames", "guesses",
+        "kind",
+    )  # fmt: skip
+
+    def __init__(self, limits: Limits, address: str) -> None:
+        self.kind = kind = ONION if address == ONION else "address"
+        self.budget = Budget(f"{kind}-bytes", getattr(limits, f"{kind}_bytes"))
+        self._max_connections: int = getattr(limits, f"{kind}_connections")
+        self._max_frames: int = getattr(limits, f"{kind}_frames")
+        self._max_guesses: int = getattr(limits, f"{kind}_guesses")
+        self.frames, self.guesses = Rate(FRAME_PERIOD_S), Rate(GUESS_PERIOD_S)
+        self.connections = 0
+        self._guests: dict[Session, None] = {}  # Those in the last quarter of the seats, oldest first.
+
+    def seat(self, session: "Session") -> None:
+        """Guests take turns, so a hoarder of connections can neither lock others out nor unseat earlier ones."""
+        if self.connections >= self._max_connections and self._guests:
+            next(iter(self._guests)).refuse(over_limit("Too many connections.", f"{self.kind}-connections"))
+        if self.connections - len(self._guests) >= self._max_connections * 3 // 4:
+            self._guests[session] = None
+        self.connections += 1
+
+    def unseat(self, session: "Session") -> None:
+        self._guests.pop(session, None)
+        self.connections -= 1
+
+    def count_frames(self, now: float, frames: int, socket: Rate) -> None:
+        """Past the limit, only a socket that has sent few goes on: a flood does not silence the neighbours."""
+        its_own = socket.add(now, frames)
+        if self.frames.add(now, frames) > self._max_frames and (
+            its_own > min(_MODEST_FRAMES, self._max_frames // self.connections)
+        ):
+            raise over_limit("Too many frames, too fast.", f"{self.kind}-frames")
+
+    def is_guessing(self, now: float) -> bool:
+        return self.guesses.add(now, 0) >= self._max_guesses
+
+    def is_idle(self, now: float) -> bool:
+        return not (self.budget.used or self.guesses.add(now, 0) or self.frames.add(now, 0))
 
 
 def network_of(address: str) -> str:

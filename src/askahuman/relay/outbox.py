@@ -6,38 +6,30 @@ skips straight to the latest one.
 
 from collections import OrderedDict
 
-from askahuman.protocol import frames
-from askahuman.relay.boxes import SLOT_COST, Half
+from askahuman.relay.boxes import SLOT_COST
+
+Waiting = bytes | tuple[str, str]  # A whole frame, or a box and a slot.
 
 
 class Outbox:
     __slots__ = ("_queue", "size")
 
     def __init__(self) -> None:
-        self._queue: OrderedDict[object, bytes | tuple[str, Half, str]] = OrderedDict()
+        self._queue: OrderedDict[object, Waiting] = OrderedDict()
         self.size = 0
 
-    def __bool__(self) -> bool:
-        return bool(self._queue)
+    def add(self, item: Waiting) -> None:
+        key = object() if isinstance(item, bytes) else item
+        # A slot that already waits goes to the back, to follow any `peer` frame that does not name it.
+        if self._queue.pop(key, None) is None:
+            self.size += _cost(item)
+        self._queue[key] = item
 
-    def add_frame(self, frame: bytes) -> None:
-        self._queue[object()] = frame
-        self.size += len(frame) + SLOT_COST
-
-    def add_slot(self, box: str, half: Half, slot: str) -> None:
-        if (key := (box, slot)) not in self._queue:
-            self.size += SLOT_COST
-        self._queue[key] = (box, half, slot)
-        self._queue.move_to_end(key)  # It must follow any `peer` frame that does not name it.
-
-    def pop(self) -> bytes:
+    def pop(self) -> Waiting:
         _, item = self._queue.popitem(last=False)
-        self.size -= SLOT_COST
-        if isinstance(item, bytes):
-            self.size -= len(item)
-            return item
-        return latest(*item)
+        self.size -= _cost(item)
+        return item
 
 
-def latest(box: str, half: Half, slot: str) -> bytes:
-    return half.slots.get(slot) or frames.encode(frames.Del(box, slot))
+def _cost(item: Waiting) -> int:
+    return SLOT_COST + (len(item) if isinstance(item, bytes) else 0)

@@ -1,121 +1,150 @@
-"""One client's conversation with the relay: frames in, frames out. Knows no WebSocket."""
+"""One client's conversation with the relay: frames in, frames out. Knows no WebSocket.
+
+Invariant: refusing a session only silences it. It keeps its boxes, and pays for its buffers, until its socket
+reports `lost`. So one session can refuse another in the middle of a handler, and no box changes under it.
+"""
 
 import hmac
+from contextlib import suppress
 from typing import Protocol
 
 from askahuman.protocol import VERSION, frames, mismatch
 from askahuman.protocol.frames import OTHER, Side, is_nameplate
-from askahuman.relay.boxes import Box, Boxes, Half
-from askahuman.relay.budget import Rate, Refusal, over_limit
-from askahuman.relay.outbox import Outbox, latest
+from askahuman.relay.boxes import AWAITED, MODEST_BYTES, Box, Boxes, Half
+from askahuman.relay.budget import FRAME_PERIOD_S, Rate, Refusal, over_limit
+from askahuman.relay.nameplates import GONE
+from askahuman.relay.outbox import Outbox, Waiting
 
 SESSION_COST = 15_000
-_MODEST_FRAMES = 200  # In 10 seconds. So few get through even while a neighbour floods.
-_GONE = "This code has expired or was already used. Get a new one from your computer."
+_BYTES_PER_FRAME = 8 << 10  # So many bytes, sent or asked for, count as one more frame.
 
 
 class Wire(Protocol):
     def send(self, frame: bytes) -> None: ...
 
-    def hang_up(self) -> None: ...
+    def hang_up(self) -> None:
+        """Must lead to `Session.lost`, but only after it has returned."""
 
 
 class Session:
-    __slots__ = ("_backlog", "_boxes", "_frames", "_held", "_share", "_trusted", "_wire", "ended", "greeted")
+    __slots__ = (
+        "_allowance", "_arriving", "_backlog", "_boxes", "_frames", "_gone", "_held", "_paid", "_share", "_tried",
+        "_trusted", "_unsent", "_wire", "ended", "greeted",
+    )  # fmt: skip
 
     def __init__(self, boxes: Boxes, address: str, wire: Wire) -> None:
         self._boxes, self._wire, self._share = boxes, wire, boxes.share(address)
         self._held: dict[str, tuple[Box, Side]] = {}
-        self._frames = Rate(10)
-        self._backlog: Outbox | None = None
-        self._trusted = self.greeted = self.ended = False
+        self._frames = Rate(FRAME_PERIOD_S)
+        self._backlog: Outbox | None = None  # Only while the socket's buffer is full.
+        self._allowance = MODEST_BYTES  # Less what this connection has stored.
+        self._arriving = self._unsent = self._paid = 0
+        self._trusted = self._tried = self._gone = self.greeted = self.ended = False
         boxes.counts["connections"] += 1
+        self._share.seat(self)
+        self._pay()
+
+    # What the socket tells us.
 
     def received(self, payload: bytes) -> None:
         if self.ended:
             return
         self._boxes.counts["frames"] += 1
         try:
-            now = self._boxes.clock.seconds()
-            ours, theirs = self._frames.add(now), self._share.frames.add(now)
-            if theirs > self._share.max_frames and ours > _MODEST_FRAMES:
-                raise over_limit("Too many frames, too fast.", f"{self._share.kind}-frames")
-            self._handle(frames.to_relay.decode(payload), payload)
+            self._count(1 + len(payload) // _BYTES_PER_FRAME)
+            # As text, since a `put` is passed on as it came, and a browser hangs up on bad UTF-8 anywhere in it.
+            self._handle(frames.to_relay.decode(payload.decode()), payload)
         except frames.MALFORMED:
             self.refuse(Refusal("bad_frame", "That is not a frame of the askahuman protocol."))
         except Refusal as refusal:
             self.refuse(refusal)
 
+    def received_filler(self) -> None:
+        """A WebSocket ping, pong or fragment came, which costs us as much as a frame."""
+        if not self.ended:
+            try:
+                self._count(1)
+            except Refusal as refusal:
+                self.refuse(refusal)
+
+    def receiving(self, size: int) -> None:
+        """The socket holds so many bytes of an unfinished frame."""
+        if size != self._arriving:
+            self._arriving = size
+            self._pay()
+
+    def pause(self, unsent: int = 0) -> None:
+        """The socket's buffer is full, with so many bytes."""
+        self._backlog, self._unsent = self._backlog or Outbox(), unsent
+        self._pay()
+
+    def resume(self) -> None:
+        backlog, self._backlog, self._unsent = self._backlog, None, 0
+        while backlog and backlog.size and not self.ended:
+            self._deliver(backlog.pop())
+            if self._backlog:  # Full again.
+                self._backlog = backlog
+                break
+        self._pay()
+
     def refuse(self, refusal: Refusal) -> None:
         """Ends the session, saying why."""
         if not self.ended:
-            self.lost()
+            self._end()
             self._wire.send(frames.encode(self._error(refusal)))
             self._wire.hang_up()
 
     def lost(self) -> None:
-        if not self.ended:
-            self.ended, self._backlog = True, None
-            self._boxes.counts["connections"] -= 1
+        if not self._gone:
+            self._gone = True
+            self._end()
             for box_id in list(self._held):
                 self._leave(box_id)
-            if self.greeted:
-                self._boxes.charge(self._share, -SESSION_COST)
+            self._boxes.charge(self._share, -self._paid)
+            self._boxes.counts["connections"] -= 1
 
-    def pause(self) -> None:
-        """The socket's buffer is full."""
-        if self._backlog is None and not self.ended:
-            self._backlog = Outbox()
-
-    def resume(self) -> None:
-        backlog, self._backlog = self._backlog, None
-        while backlog and not self.ended:
-            self._wire.send(backlog.pop())
-            if self._backlog is not None:  # Full again.
-                self._backlog = backlog
-                return
+    # Frames.
 
     def _handle(self, frame: frames.ToRelay, payload: bytes) -> None:
         if not self.greeted:
             self._hello(frame)
-            return
-        match frame:
-            case frames.Put() | frames.Del():
-                self._change(frame, payload)
-            case frames.Ping():
-                self._send(frames.Pong(frame.n))
-            case frames.Open():
-                if frame.side == "agent" and not self._trusted:
-                    raise Refusal("token", "This relay is private: give its access token with --token-file.")
-                try:
-                    self._open(frame)
-                except Refusal as refusal:
-                    self._send(self._error(refusal, frame.box))
-            case frames.Close() if frame.box in self._held:
-                if is_nameplate(frame.box) and self._held[frame.box][1] == "agent":
-                    self._boxes.bury(frame.box)
-                self._leave(frame.box)
+        elif isinstance(frame, (frames.Put, frames.Del)):
+            self._change(frame, payload)
+        elif isinstance(frame, frames.Ping):
+            self._send(frames.Pong(frame.n))
+        elif isinstance(frame, frames.Open):
+            if frame.side == "agent" and not self._trusted:
+                raise Refusal("token", "This relay is private: give its access token with --token-file.")
+            self._leave(frame.box)
+            try:
+                self._open(frame)
+            except Refusal as refusal:
+                self._send(self._error(refusal, frame.box))
+        elif isinstance(frame, frames.Close) and frame.box in self._held:
+            if is_nameplate(frame.box) and self._held[frame.box][1] == "agent":
+                self._boxes.nameplates.bury(frame.box, self._boxes.clock.seconds())
+            self._leave(frame.box)
 
     def _hello(self, frame: frames.ToRelay) -> None:
         if not isinstance(frame, frames.Hello):
             raise Refusal("bad_frame", "The first frame must be hello.")
         if frame.v != VERSION:
             raise Refusal("version", mismatch("the relay", "this client", frame.v))
-        self._boxes.charge(self._share, SESSION_COST, modest=True)
-        self.greeted = True
         token = self._boxes.token
-        self._trusted = not token or hmac.compare_digest(frame.token.encode(), token.encode())
+        self.greeted, self._trusted = True, not token or hmac.compare_digest(frame.token.encode(), token.encode())
 
     def _open(self, frame: frames.Open) -> None:
-        boxes, side = self._boxes, frame.side
-        if frame.box in self._held:
-            self._leave(frame.box)
+        boxes, side, now = self._boxes, frame.side, self._boxes.clock.seconds()
         if len(self._held) >= boxes.limits.socket_mailboxes:
             raise over_limit("Too many mailboxes are open on one socket.", "socket-mailboxes")
         table = boxes.nameplates if is_nameplate(frame.box) else boxes.mailboxes
         if table is boxes.nameplates:
-            self._check_nameplate(frame.box, side)
-        box = table.get(frame.box) or Box(frame.box, boxes.clock.seconds())
+            tried, self._tried = self._tried, True
+            boxes.nameplates.check(frame.box, side, self._share, now, first_try=not tried)
+        box = table.get(frame.box) or Box(frame.box, now)
+        other = box.halves.get(OTHER[side])
+        # One small frame asks for a whole set, so it counts as all the work that it causes.
+        self._count(len(frame.slots) + (len(other.slots) + other.size // _BYTES_PER_FRAME if other else 0))
         half = boxes.take(box, side, self._share)
         table[box.id] = box
 
@@ -124,52 +153,45 @@ class Session:
         if older:
             del older._held[box.id]
             older._send(frames.Error("replaced", "A newer connection took over.", box.id))
-        for slot in half.slots.keys() - frame.slots:
-            boxes.remove(half, slot)
+        self._replace_set(half, frame.slots)
 
-        other = box.halves.get(OTHER[side])
         if other is None:
             self._send(frames.Peer(box.id, online=False))
             return
         if other.session:
-            other.session._send(frames.Peer(box.id, online=True, slots=frame.slots))
+            other.session._send(frames.Peer(box.id, online=True, slots=tuple(half.slots)))
         self._send(frames.Peer(box.id, other.session is not None, tuple(other.slots)))
-        for slot in list(other.slots):
-            self._send_slot(box.id, other, slot)
+        for slot in other.slots:
+            self._deliver((box.id, slot))
 
-    def _check_nameplate(self, nameplate: str, side: Side) -> None:
-        boxes, share = self._boxes, self._share
-        if share.guesses.add(now := boxes.clock.seconds(), 0) >= share.max_guesses:
-            raise over_limit("Too many wrong codes.", f"{share.kind}-guesses")
-        box = boxes.nameplates.get(nameplate)
-        if side == "agent":
-            if not box and not boxes.is_buried(nameplate):
-                return
-            refusal = Refusal("nameplate_taken", "That nameplate is in use.")
-        elif box and "device" not in box.halves and not boxes.is_expired(box):
-            return
-        elif box or boxes.is_buried(nameplate):
-            refusal = Refusal("nameplate_gone", _GONE)
-        else:
-            refusal = Refusal("nameplate_unknown", "No computer is waiting with this code. Check its first half.")
-        share.guesses.add(now)
-        raise refusal
+    def _replace_set(self, half: Half, names: tuple[str, ...]) -> None:
+        before = half.size
+        for slot in half.slots.keys() - names:
+            self._boxes.remove(half, slot)
+        # Named at once, or a peer that opens before their puts arrive would be told to forget them.
+        with suppress(Refusal):  # The puts will be refused too, each with its reason.
+            for slot in names:
+                if slot not in half.slots:
+                    self._boxes.store(half, slot, AWAITED, self._allowance - (half.size - before))
+        self._allowance -= half.size - before
 
     def _change(self, frame: frames.Put | frames.Del, payload: bytes) -> None:
         if (held := self._held.get(frame.box)) is None:
             return  # Sent before the client heard that it had lost the box.
         box, side = held
         half = box.halves[side]
+        before = half.size
         if isinstance(frame, frames.Del):
             self._boxes.remove(half, frame.slot)
         else:
             try:
-                self._boxes.store(half, frame.slot, payload)
+                self._boxes.store(half, frame.slot, payload, self._allowance)
             except Refusal as refusal:
                 self._send(self._error(refusal, box.id, frame.slot))
                 return
+        self._allowance -= half.size - before
         if (other := box.halves.get(OTHER[side])) and other.session:
-            other.session._send_slot(box.id, half, frame.slot)
+            other.session._deliver((box.id, frame.slot))
 
     def _leave(self, box_id: str) -> None:
         if (held := self._held.pop(box_id, None)) is None:
@@ -182,31 +204,57 @@ class Session:
             self._boxes.discard(box)
             if peer:
                 del peer._held[box_id]
-                peer._send(frames.Error("nameplate_gone", _GONE, box_id))
+                peer._send(frames.Error("nameplate_gone", GONE, box_id))
         elif peer:
             peer._send(frames.Peer(box_id, online=False))
         else:
-            self._boxes.left(box)
+            self._boxes.abandon(box)
+
+    # Sending, and paying.
+
+    def _send(self, frame: frames.FromRelay) -> None:
+        self._deliver(frames.encode(frame))
+
+    def _deliver(self, item: Waiting) -> None:
+        if self.ended:
+            return
+        if self._backlog:
+            self._backlog.add(item)
+            self._pay()
+        elif isinstance(item, bytes):
+            self._wire.send(item)
+        elif held := self._held.get(item[0]):
+            box, side = held
+            other = box.halves.get(OTHER[side])
+            frame = other.slots.get(item[1]) if other else AWAITED
+            if frame != AWAITED:
+                self._wire.send(frame or frames.encode(frames.Del(*item)))
+
+    def _count(self, count: int) -> None:
+        self._share.count_frames(self._boxes.clock.seconds(), count, self._frames)
+
+    def _pay(self) -> None:
+        """Brings the charge for this connection and its buffers up to date, or ends it."""
+        if self.ended:
+            return
+        queued = self._backlog.size if self._backlog else 0
+        due = SESSION_COST + self._arriving + self._unsent + queued
+        # Reading is allowed more than writing, since it is how a full mailbox gets answered and emptied.
+        modest = self._arriving <= MODEST_BYTES and due <= 4 * MODEST_BYTES
+        try:
+            if queued > self._boxes.limits.backlog_bytes:
+                raise over_limit("This connection reads too slowly.", "backlog-bytes")
+            self._boxes.charge(self._share, due - self._paid, modest=modest)
+            self._paid = due
+        except Refusal as refusal:
+            self.refuse(refusal)
+
+    def _end(self) -> None:
+        if not self.ended:
+            self.ended, self._backlog = True, None
+            self._share.unseat(self)
 
     def _error(self, refusal: Refusal, box: str = "", slot: str = "") -> frames.Error:
         if refusal.limit:
             self._boxes.counts[f"refused:{refusal.limit}"] += 1
         return frames.Error(refusal.code, refusal.message, box, slot)
-
-    def _send(self, frame: frames.FromRelay) -> None:
-        if self._backlog is not None:
-            self._backlog.add_frame(frames.encode(frame))
-            self._check_backlog(self._backlog)
-        elif not self.ended:
-            self._wire.send(frames.encode(frame))
-
-    def _send_slot(self, box_id: str, half: Half, slot: str) -> None:
-        if self._backlog is not None:
-            self._backlog.add_slot(box_id, half, slot)
-            self._check_backlog(self._backlog)
-        elif not self.ended:
-            self._wire.send(latest(box_id, half, slot))
-
-    def _check_backlog(self, backlog: Outbox) -> None:
-        if backlog.size > self._boxes.limits.backlog_bytes:
-            self.refuse(over_limit("This connection reads too slowly.", "backlog-bytes"))

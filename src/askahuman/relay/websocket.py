@@ -1,9 +1,11 @@
 """The Autobahn side of the relay: a thin adapter between a WebSocket and a Session."""
 
+from collections.abc import Callable
 from typing import Any
 
 from autobahn.twisted.resource import WebSocketResource
 from autobahn.twisted.websocket import WebSocketServerFactory, WebSocketServerProtocol
+from twisted.internet.abstract import FileDescriptor
 from twisted.internet.interfaces import IDelayedCall
 from twisted.web.server import Request
 
@@ -12,10 +14,11 @@ from askahuman.relay.budget import Refusal, over_limit
 from askahuman.relay.session import Session
 
 PING_S = 25
+LINGER_S = 2  # For a client to read why it was refused. Closing on its unread bytes would destroy that.
 
 
 class Silent:
-    """Stands in for Autobahn's logger, whose messages name the peer's address."""
+    """Stands in for a library's logger, whose messages name the peer's address."""
 
     def _nothing(self, *args: object, **kwargs: object) -> None:
         pass
@@ -26,84 +29,148 @@ class Silent:
 class _Socket(WebSocketServerProtocol):
     log = Silent()
     factory: Any
-    _session: Session | None = None
+    transport: Any
+    _session: Session
     _deadline: IDelayedCall | None = None
-
-    def begin(self, boxes: Boxes, address: str) -> None:
-        self._session = session = Session(boxes, address, self)
-        refusal = over_limit("No hello came in time.", "handshake-seconds")
-        self._deadline = boxes.clock.callLater(boxes.limits.handshake_seconds, session.refuse, refusal)
+    _last_sent = 0
+    _paused = _deaf = False
+    _owed_pong: bytes | None = None
 
     def onOpen(self) -> None:
+        # Autobahn would keep the whole handshake for as long as the socket.
+        del self.http_headers, self.http_request_data, self.http_request_params, self.http_response_data
+        boxes: Boxes = self.factory.boxes
+        self._message = bytearray()
+        self._set_deadline(boxes.limits.handshake_seconds, self._no_hello)
+        self._session = Session(boxes, self.factory.next_address, self)
         self.registerProducer(self, streaming=True)
-
-    def onMessageFrameBegin(self, length: int) -> None:
-        super().onMessageFrameBegin(length)
-        # Checked here, and not by Autobahn's own option, so that the client is told why.
-        if self.message_data_total_length > self.factory.boxes.limits.frame_bytes and self._session:
-            self._session.refuse(over_limit("A frame is too large.", "frame-bytes"))
-
-    def onMessage(self, payload: bytes, isBinary: bool) -> None:
-        assert self._session
-        if isBinary:
-            self._session.refuse(Refusal("bad_frame", "Frames are text."))
-        self._session.received(payload)
-        if self._deadline:
-            self._cancel_deadline()
 
     def onClose(self, wasClean: bool, code: int | None, reason: str | None) -> None:
         self._cancel_deadline()
-        if self._session:
+        if hasattr(self, "_session"):
             self._session.lost()
+
+    # Receiving, by Autobahn's streaming interface: its own buffering is slower, and cannot be charged for.
+
+    def dataReceived(self, data: bytes) -> None:
+        if not self._deaf:
+            self.data += data  # The inherited method first formats a log line, in colour.
+            self.consumeData()
+            if self.state == self.STATE_OPEN:
+                self._session.receiving(len(self._message))
+
+    def onMessageBegin(self, isBinary: bool) -> None:
+        if isBinary:
+            self._session.refuse(Refusal("bad_frame", "Frames are text."))
+
+    def onMessageFrameBegin(self, length: int) -> None:
+        # Checked here, and not by Autobahn's own option, so that the client is told why.
+        if len(self._message) + length > self.factory.boxes.limits.frame_bytes:
+            self._session.refuse(over_limit("A frame is too large.", "frame-bytes"))
+        elif self.current_frame and not self.current_frame.fin:
+            self._session.received_filler()
+
+    def onMessageFrameData(self, payload: bytes) -> None:
+        self._message += payload
+
+    def onMessageFrameEnd(self) -> None:
+        pass
+
+    def onMessageEnd(self) -> None:
+        payload, self._message = bytes(self._message), bytearray()
+        self._session.received(payload)
+        if self._deadline and not self._deaf:
+            self._cancel_deadline()
+
+    def onPing(self, payload: bytes) -> None:
+        self._session.received_filler()
+        if self._paused:  # RFC 6455 lets us answer only the latest, so pongs cannot pile up.
+            self._owed_pong = payload
+        else:
+            self.sendPong(payload)
+
+    def onPong(self, payload: bytes) -> None:
+        self._session.received_filler()
+
+    # Sending.
+
+    def send(self, frame: bytes) -> None:
+        if self.state == self.STATE_OPEN:
+            self.sendFrame(self.MESSAGE_TYPE_TEXT, frame)
+
+    def sendData(self, data: bytes, sync: bool = False, chopsize: int | None = None) -> None:
+        self._last_sent = len(data)
+        self.transport.write(data)  # Again without the log line.
+
+    def pauseProducing(self) -> None:
+        self._paused = True
+        if not self._deaf:
+            self._session.pause(FileDescriptor.bufferSize + self._last_sent)
+
+    def resumeProducing(self) -> None:
+        self._paused = False
+        if self._owed_pong is not None:
+            payload, self._owed_pong = self._owed_pong, None
+            self.sendPong(payload)
+        self._session.resume()
+
+    def stopProducing(self) -> None:
+        pass
+
+    # Closing.
+
+    def hang_up(self) -> None:
+        self._linger()
+        self.sendClose()
+
+    def dropConnection(self, abort: bool = False) -> None:
+        self._linger()  # A gentle close waits for the client to read, which it may never do.
+        super().dropConnection(abort)
+
+    def _linger(self) -> None:
+        if not self._deaf:
+            self._deaf, self.data, self._message = True, b"", bytearray()
+            self._set_deadline(LINGER_S, self.transport.abortConnection)
+
+    def _no_hello(self) -> None:
+        self._session.refuse(over_limit("No hello came in time.", "handshake-seconds"))
+
+    def _set_deadline(self, seconds: int, then: Callable[[], None]) -> None:
+        self._cancel_deadline()
+        self._deadline = self.factory.boxes.clock.callLater(seconds, then)
 
     def _cancel_deadline(self) -> None:
         if self._deadline and self._deadline.active():
             self._deadline.cancel()
         self._deadline = None
 
-    def send(self, frame: bytes) -> None:
-        if self.state == self.STATE_OPEN:
-            self.sendMessage(frame)
-
-    def hang_up(self) -> None:
-        self.failedByMe = True  # Autobahn then throws away whatever still arrives.
-        if self.state == self.STATE_OPEN:
-            self.sendClose()
-
-    def pauseProducing(self) -> None:
-        assert self._session
-        self._session.pause()
-
-    def resumeProducing(self) -> None:
-        assert self._session
-        self._session.resume()
-
-    def stopProducing(self) -> None:
-        pass
-
 
 class _Factory(WebSocketServerFactory):
     log = Silent()
-    protocol = _Socket
+    next_address = ""  # The handshake is over before `Sockets.render` returns.
 
     def __init__(self, boxes: Boxes) -> None:
         super().__init__(reactor=boxes.clock, server="")
         self.boxes = boxes
-        self.next_address = ""
-        # Compression is off by default, and must stay so: it breaks Safari.
-        self.setProtocolOptions(autoPingInterval=PING_S, autoPingTimeout=PING_S, webStatus=False)
-
-    def buildProtocol(self, addr: object) -> _Socket:
-        socket = _Socket()
-        socket.factory = self
-        socket.begin(self.boxes, self.next_address)
-        return socket
+        # Compression is off by default, and must stay so: it breaks Safari. The session checks the UTF-8.
+        self.setProtocolOptions(
+            autoPingInterval=PING_S,
+            autoPingTimeout=PING_S,
+            openHandshakeTimeout=0,
+            closeHandshakeTimeout=0,
+            utf8validateIncoming=False,
+            webStatus=False,
+        )
+        # On the class, or Autobahn copies and pretty-prints them for each socket: most of a handshake's time.
+        options = {name: getattr(self, name) for name in _Socket.CONFIG_ATTRS}
+        options["perMessageCompressionAccept"] = staticmethod(self.perMessageCompressionAccept)
+        self.protocol = type("Socket", (_Socket,), {**options, "CONFIG_ATTRS": []})
 
 
 class Sockets(WebSocketResource):
     """The resource at /ws."""
 
-    def __init__(self, boxes: Boxes, address_of: Any) -> None:
+    def __init__(self, boxes: Boxes, address_of: Callable[[Request], str]) -> None:
         super().__init__(_Factory(boxes))
         self._address_of = address_of
 
