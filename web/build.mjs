@@ -4,6 +4,7 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promise
 import { join, parse, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { minify } from "terser";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 const out = resolve(process.env.ASKAHUMAN_STATIC || join(here, "../src/askahuman/relay/static"));
@@ -32,11 +33,19 @@ async function bundle(entry, define) {
     bundle: true,
     minify: true,
     write: false,
-    legalComments: "eof",
+    charset: "utf8",
+    legalComments: "none",
+    // Calls to `h` compress better than the automatic runtime's objects.
+    tsconfigRaw: {
+      compilerOptions: { jsxFactory: "h", jsxFragmentFactory: "Fragment", useDefineForClassFields: false },
+    },
+    inject: entry.endsWith(".tsx") ? ["src/jsx.ts"] : [],
     target: ["safari15.4", "chrome100", "firefox115"],
     define,
   });
-  return outputFiles[0].contents;
+  const [{ text }] = outputFiles;
+  // The app has 50 kB to spend, and terser saves 2 more after esbuild.
+  return entry.endsWith(".css") ? text : (await minify(text, { ecma: 2020, compress: { passes: 2 } })).code;
 }
 
 for (const icon of await readdir(join(here, "icons"))) addAsset(icon, await readFile(join(here, "icons", icon)));
@@ -55,6 +64,10 @@ for (const page of await readdir(join(here, "pages"))) {
     }),
   );
 }
+
+const libraries = ["preact", "@noble/ciphers", "@noble/curves", "@noble/hashes"];
+const licence = async (name) => `${name}\n\n${await readFile(join(here, "node_modules", name, "LICENSE"), "utf8")}`;
+files.set("licenses.txt", (await Promise.all(libraries.map(licence))).join("\n\n"));
 
 const worker = {
   version: digest(...files.values()),

@@ -12,7 +12,7 @@ import { Store } from "./store/store";
 import { App } from "./ui/App";
 import { Halt } from "./ui/Halt";
 
-const root = document.body;
+const root = document.getElementById("app") as HTMLElement;
 
 async function run(opened: Opened, worker: Promise<ServiceWorkerRegistration | undefined>): Promise<void> {
   const { storage, saved, place } = opened;

@@ -6,10 +6,10 @@ const SETTLE_MS = 300;
 
 /** Keeps the icon's badge true, and takes down notifications once the user is looking. */
 export function followBadge(store: Store, registration: ServiceWorkerRegistration): void {
-  let timer: ReturnType<typeof setTimeout> | undefined;
+  let planned = false;
 
   const update = async () => {
-    timer = undefined;
+    planned = false;
     const pushed = await readCounts();
     const counts: Counts = {};
     for (const { record, mailbox, waiting } of store.machines) {
@@ -25,6 +25,7 @@ export function followBadge(store: Store, registration: ServiceWorkerRegistratio
 
   store.subscribe(() => {
     // A browser that has no badge, or forbids it, is no worse off for this.
-    timer ??= setTimeout(() => update().catch(() => {}), SETTLE_MS);
+    if (!planned) setTimeout(() => update().catch(() => {}), SETTLE_MS);
+    planned = true;
   });
 }

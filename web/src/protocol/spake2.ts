@@ -1,12 +1,11 @@
 /** The device's side (B) of SPAKE2-edwards25519-SHA256-HKDF-HMAC, RFC 9382. */
-import { ed25519 } from "@noble/curves/ed25519.js";
 import { bytesToNumberBE, numberToBytesBE } from "@noble/curves/utils.js";
 import { hkdf } from "@noble/hashes/hkdf.js";
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { join, randomBytes, toHex, toUtf8 } from "./bytes";
+import { Point } from "./group";
 
-const { Point } = ed25519;
 const M = "d048032c6ea0b6d697ddc2e86bda85a33adac920f1bf18e1b0c6d166a5cecdaf";
 const N = "d3bfb518f44f3430f29d0c92af503865a1ed3281dc69b35dd868ba85f886c4ab";
 

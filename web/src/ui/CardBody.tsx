@@ -18,7 +18,6 @@ export function CardBody({ ask: { question, machine } }: { ask: Ask }) {
     const box = scroller.current;
     if (box) setMore(box.scrollHeight - box.scrollTop - box.clientHeight > 24);
   };
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `measure` reads only the ref
   useLayoutEffect(() => {
     const observer = new ResizeObserver(measure);
     if (scroller.current) observer.observe(scroller.current);

@@ -20,7 +20,6 @@ export function Field({ label, placeholder, value, limit, focus, onInput }: Prop
   useLayoutEffect(() => {
     if (focus) box.current?.focus();
   }, [focus]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the height follows the value
   useLayoutEffect(() => {
     if (!box.current) return;
     box.current.style.height = "";
