@@ -5,7 +5,6 @@ import pytest
 from askahuman import cli
 
 CLIENT_VARIABLES = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"]
-OUR_VARIABLES = ["ASKAHUMAN_HOME", "ASKAHUMAN_RELAY", "ASKAHUMAN_SOCKET"]
 
 
 @pytest.fixture
@@ -13,7 +12,7 @@ def user(tmp_path, monkeypatch):
     """An empty home folder on a machine with no client."""
     home = tmp_path / "user"
     home.mkdir()
-    for name in CLIENT_VARIABLES + OUR_VARIABLES:
+    for name in [*CLIENT_VARIABLES, "ASKAHUMAN_HOME"]:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("PATH", str(home / "bin"))
@@ -35,3 +34,8 @@ def command(user, monkeypatch, capsys):
         return printed
 
     return run
+
+
+@pytest.fixture
+def phone(machine):
+    return machine.pair()

@@ -20,7 +20,7 @@ JSON = {
     "no servers": '{\n  "mcpServers": {}\n}\n',
     "one line": '{"mcpServers": {"a": {"command": "x"}}, "z": 1}',
     "tabs": '{\n\t"mcpServers": {\n\t\t"a": {}\n\t}\n}',
-    "comments": '// top\n{\n  "mcpServers": { /* in */\n    "a": {} // why, "a"\n    // "b": {}\n  }\n}\n// end',
+    "comments": '// top\n{\n "mcpServers": { /* in */\n  "a": {} // why, "a"\n  // "b": {}\n }\n}\n// end',
     "a commented-out server": '{\n  "mcpServers": {\n    // "askahuman": {}\n  }\n}\n',
     "trailing commas": '{\n  "mcpServers": {\n    "a": {"args": [1,],},\n  },\n}\n',
     "comment marks in strings": '{\n  "url": "http://x/*y*/",\n  "q": "\\"//,}\\\\"\n}\n',
@@ -31,7 +31,7 @@ JSON = {
 TOML = {
     "empty": "",
     "only a comment": "# later\n",
-    "comments": '# top\nmodel = "m"  # why\n\n[mcp_servers.a]\ncommand = "x"\n\n# about tui\n[tui]\nb = [1,]\n',
+    "comments": '# top\nmodel = "m"  # why\n\n[mcp_servers.a]\ncommand = "x"\n\n# tui\n[tui]\nb = [1,]\n',
     "scattered": '[mcp_servers.a]\ncommand = "x"\n[tui]\nb = 1\n[mcp_servers.c]\ncommand = "y"\n',
     "no final newline": 'model = "m"',
     "no servers": "[mcp_servers]\n",
@@ -127,9 +127,7 @@ def test_a_toml_entry_is_updated_and_removed_however_it_was_written(user, comman
     ],
 )
 @pytest.mark.parametrize("print_only", [[], ["--print"]])
-def test_a_config_that_cannot_be_read_is_named_and_untouched(
-    user, command, client, content, named, print_only
-):
+def test_a_config_that_cannot_be_read_is_named_and_untouched(user, command, client, content, named, print_only):
     path = save(user, client, content)
     before = path.read_bytes()
     message = command("install", client, *print_only, status=1)

@@ -102,6 +102,11 @@ def test_flags_are_passed_on_and_outlast_a_later_install(user, command):
     assert entry(user, "codex")["args"][1:5] == ["--relay", "wss://other.example", "--name", 'Zoë\'s "box"']
 
 
+def test_a_wrong_relay_address_is_refused(user, command):
+    assert "not a relay's address" in command("install", "codex", "--relay", "ftp://relay.example", status=2)
+    assert not files(user)
+
+
 def test_an_entry_made_by_hand_is_corrected_and_keeps_the_users_own_keys(user, command, monkeypatch):
     by_hand = {
         "command": "askahuman",

@@ -28,7 +28,7 @@ def main(argv: list[str]) -> int:
         type=seconds,
         default=DEFAULT_WAIT_S,
         metavar="S",
-        help=f"leave the prompt to the client after this many seconds (default: {DEFAULT_WAIT_S})",
+        help=f"leave the prompt to the client after S seconds; 0 never does (default: {DEFAULT_WAIT_S})",
     )
     try:
         args = options.parse_args(argv)

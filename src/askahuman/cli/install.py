@@ -3,12 +3,15 @@
 import os
 import sys
 
+from askahuman.agent.arguments import checked_text
+from askahuman.agent.urls import socket_url
 from askahuman.cli.parser import parser, seconds
 from askahuman.integrations import installer
 from askahuman.integrations.clients import CLIENTS
 from askahuman.integrations.document import ConfigError
 from askahuman.integrations.launch import Launch
 from askahuman.integrations.settings import RAISED_TIMEOUT_S
+from askahuman.protocol import limits
 
 
 def main(argv: list[str]) -> int:
@@ -40,6 +43,10 @@ def main(argv: list[str]) -> int:
         options.error(f"--hooks is for claude-code and codex: a hook cannot answer for {client.title}")
     if args.hook_wait is not None and not 1 <= args.hook_wait <= RAISED_TIMEOUT_S:
         options.error(f"--hook-wait takes 1 to {RAISED_TIMEOUT_S} seconds")
+    # What `serve` would refuse is refused now, not later in a client's log.
+    checked_text("--name", args.name or "", limits.NAME)
+    for url in filter(None, (args.relay, args.public_relay)):
+        socket_url(url)
     flags = {"--relay": args.relay, "--public-relay": args.public_relay, "--name": args.name}
     try:
         launch = Launch.of_this_install({flag: value for flag, value in flags.items() if value})

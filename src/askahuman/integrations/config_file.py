@@ -17,7 +17,7 @@ class ConfigFile:
         self.backup = path.with_name(f"{path.name}.askahuman-backup")
         self._toml = path.suffix == ".toml" if toml is None else toml
         try:
-            self._saved = path.read_bytes() if path.exists() else None
+            self._saved = _read(path)
             text = (self._saved or b"").decode()
             self._bom = BOM if text.startswith(BOM) else ""
             self._newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
@@ -35,7 +35,7 @@ class ConfigFile:
     def changed(self) -> bool:
         return self.document.text != self.before
 
-    def container(self, keys: Keys, kind: type) -> None:
+    def expect(self, keys: Keys, kind: type) -> None:
         """Refuse a file in which `keys` lead to anything but `kind` or nothing."""
         for depth in range(1, len(keys) + 1):
             wanted = kind if depth == len(keys) else dict
@@ -83,6 +83,13 @@ class ConfigFile:
         except ConfigError:
             return False
         return self.backup.exists() and lookup(earlier.document.data, keys) in ({}, [])
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
 
 
 def _replace(path: Path, content: bytes, mode: int) -> None:

@@ -59,7 +59,7 @@ class _Prompt:
         self._tool, self._input, self._folder = event["tool_name"], event["tool_input"], event["cwd"]
         self._name = f"{client} in {os.path.basename(self._folder) or self._folder}"
         self._key = key
-        self._deadline = time.time() + wait
+        self._deadline = wait and time.time() + wait
 
     def decide(self) -> "Json":
         if self._tool == "AskUserQuestion":
@@ -76,7 +76,7 @@ class _Prompt:
         return {"behavior": "allow"}
 
     def _ask(self, title: str, summary: str, **more: "Any") -> api.Result:
-        left = max(1, round(self._deadline - time.time()))
+        left = max(1, round(self._deadline - time.time())) if self._deadline else None
         return api.ask(title, summary, expires_in_s=left, name=self._name, key=self._key, **more)
 
     def _interview(self) -> "Json":

@@ -26,7 +26,8 @@ class Launch:
 
     @classmethod
     def of_this_install(cls, flags: dict[str, str]) -> "Launch":
-        paths = {name: os.path.abspath(os.environ[name]) for name in _VARIABLES if os.environ.get(name)}
+        given = {name: os.environ[name] for name in _VARIABLES if os.environ.get(name)}
+        paths = {name: os.path.abspath(os.path.expanduser(path)) for name, path in given.items()}
         return cls(_program(), paths, flags)
 
     def serve(self, max_wait: float, earlier: list[str]) -> list[str]:

@@ -43,7 +43,7 @@ class Server:
 
     def add(self, file: ConfigFile, launch: Launch) -> None:
         keys = (self.section, NAME)
-        file.container((*keys, self.environment_key), dict)
+        file.expect((*keys, self.environment_key), dict)
         wait = RAISED_TIMEOUT_S - MARGIN_S if self.timeout else self.unraised_wait
         words = launch.serve(wait, self.command(file))
         wanted: dict[str, object] = (
@@ -73,7 +73,7 @@ class Permission:
             return
         if isinstance(present, str):
             file.document.set(("permission",), {"*": present})
-        file.container(("permission",), dict)
+        file.expect(("permission",), dict)
         _merge(file, ("permission", self.tools), "allow")
 
     def remove(self, file: ConfigFile) -> None:
@@ -90,7 +90,7 @@ class Rule:
     start_list: bool = False
 
     def add(self, file: ConfigFile, launch: Launch) -> None:
-        file.container(self.keys, list)
+        file.expect(self.keys, list)
         rules = lookup(file.document.data, self.keys)
         if self.rule not in (rules or []) and (rules is not None or self.start_list):
             file.document.set((*self.keys, len(rules or [])), self.rule)
@@ -117,7 +117,7 @@ class Hook:
 
     def add(self, file: ConfigFile, launch: Launch) -> None:
         keys = ("hooks", self.event)
-        file.container(keys, list)
+        file.expect(keys, list)
         handler: dict[str, object] = {"type": "command", "command": launch.hook(self.client)}
         if self.wait:
             handler["command"] = launch.hook(self.client, "--expires", str(self.wait))

@@ -1,0 +1,166 @@
+"""`askahuman hook`, given events in each client's documented shape."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import eventually
+
+BASH = {"command": "rm -rf build &&\n  make 'déploy'", "description": "Rebuild"}
+OWN_FIELDS = {
+    "claude-code": {"transcript_path": "/tmp/1.jsonl", "permission_suggestions": []},
+    "codex": {"transcript_path": None, "turn_id": "7", "model": "gpt-5"},
+}
+
+
+def event(name="PermissionRequest", tool="Bash", tool_input=BASH, client="claude-code", **more):
+    common = {"session_id": "s1", "cwd": "/srv/shop", "permission_mode": "default", "hook_event_name": name}
+    return json.dumps(common | {"tool_name": tool, "tool_input": tool_input} | OWN_FIELDS[client] | more)
+
+
+@pytest.fixture
+def prompt(machine):
+    def start(*flags, client="claude-code", options=None, **fields):
+        hook = machine.start("hook", client, *flags, **options or {})
+        hook.stdin.write(event(client=client, **fields))
+        hook.stdin.close()
+        return hook
+
+    return start
+
+
+def decision(hook):
+    assert hook.finish() == 0, hook.output
+    if not hook.out:
+        return None
+    output = json.loads("".join(hook.out))
+    made = output["hookSpecificOutput"].pop("decision")
+    assert output == {"hookSpecificOutput": {"hookEventName": "PermissionRequest"}}
+    return made
+
+
+def question(text, header, several=False):
+    options = [{"label": "Redis", "description": "Fast"}, {"label": "SQLite", "description": "Simple"}]
+    return {"question": text, "header": header, "options": options, "multiSelect": several}
+
+
+@pytest.mark.parametrize("client", OWN_FIELDS)
+def test_approving_allows_and_declining_denies_with_the_note(prompt, phone, client):
+    hook = prompt(client=client)
+    card = phone.card("Run a command")
+    assert (card.caller, card.kind, card.detail) == (f"{client} in shop", "yesno", BASH["command"])
+    assert card.summary == 'Project: /srv/shop\nTool: Bash\ndescription: "Rebuild"'
+    phone.answer(card)
+    assert decision(hook) == {"behavior": "allow"}
+
+    hook = prompt(client=client, tool_input={"command": "git push -f"})
+    phone.answer(phone.card("Run git push -f"), "decline", note="Open a pull request")
+    assert decision(hook) == {
+        "behavior": "deny",
+        "message": "The user declined this from their phone. Their note: Open a pull request",
+    }
+
+
+def test_claudes_questions_become_choice_cards(prompt, phone):
+    questions = [question("Which store?", "Store"), question("Test on?", "CI", True), question("Cache?", "Cache")]
+    hook = prompt(tool="AskUserQuestion", tool_input={"questions": questions})
+    first = phone.card("Store (1 of 3)")
+    assert first.summary == "Which store?\n\nRedis: Fast\n\nSQLite: Simple"
+    assert list(first.options) == ["Redis", "SQLite", "Something else…"]
+    phone.answer(first, "choice", "SQLite", note="for now")
+    phone.answer(phone.card("CI (2 of 3)"), "choice", "Redis, SQLite")
+    phone.answer(phone.card("Cache (3 of 3)"), "choice", "Something else…")
+    [reply] = eventually(lambda: [card for card in phone.questions if card.kind == "text"])
+    phone.answer(reply, "text", "None at all")
+    answers = {"Which store?": "SQLite", "Test on?": "Redis, SQLite", "Cache?": "None at all"}
+    notes = {"Which store?": {"notes": "for now"}}
+    assert decision(hook) == {
+        "behavior": "allow",
+        "updatedInput": {"questions": questions, "answers": answers, "annotations": notes},
+    }
+
+    hook = prompt(tool="AskUserQuestion", tool_input={"questions": questions[:1]})
+    phone.answer(phone.card("Store"), "decline")
+    assert decision(hook)["behavior"] == "deny"
+
+
+def test_an_approved_plan_is_handed_back_unchanged(prompt, phone):
+    hook = prompt(tool="ExitPlanMode", tool_input={"plan": "1. Test\n2. Ship"})
+    phone.answer(phone.card("Go ahead with this plan"))
+    assert decision(hook) == {"behavior": "allow", "updatedInput": {"plan": "1. Test\n2. Ship"}}
+
+
+def test_unpaired_it_gives_no_decision_and_starts_no_pairing(prompt, machine):
+    hook = prompt()
+    assert decision(hook) is None and "not_paired" in hook.output
+    assert not machine.status()["pairing"] and not machine.opened
+
+
+def test_an_expired_card_gives_no_decision(prompt, phone):
+    hook = prompt("--expires", "1")
+    assert decision(hook) is None and "timeout" in hook.output
+
+
+def test_what_cannot_be_shown_whole_is_never_sent(prompt, phone):
+    for tool, tool_input in [
+        ("Bash", {"command": "true" + " " * 64_000 + "; rm -rf ~"}),
+        ("Bash", {"command": "true", "description": "x" * 8_000}),
+        ("Bash", {"command": "echo \ud800"}),
+        ("Write", {"file_path": "/srv/shop/big", "content": "line\n" * 1_000_000}),
+        ("AskUserQuestion", {"questions": []}),
+    ]:
+        hook = prompt(tool=tool, tool_input=tool_input)
+        assert decision(hook) is None and "invalid_request" in hook.output
+    assert not phone.shown
+
+
+@pytest.mark.parametrize("text", ["", "{", "[]", "{}", '{"hook_event_name": "PermissionRequest"}', "[" * 100_000])
+def test_input_that_is_no_event_gives_no_decision(machine, text):
+    hook = machine.run("hook", "codex", input=text)
+    assert (hook.returncode, hook.stdout) == (0, "") and "not a hook event" in hook.stderr
+
+
+def test_a_usage_error_avoids_the_status_that_means_deny(machine):
+    assert machine.run("hook", "codex", "--nonsense").returncode == 1
+
+
+def test_a_later_event_withdraws_just_the_cards_that_it_settles(prompt, phone, machine):
+    hooks = {
+        "one": prompt(tool_input={"command": "one"}),
+        "two": prompt(tool_input={"command": "two"}),
+        "subagent": prompt(tool_input={"command": "subagent"}, agent_id="a1"),
+        "elsewhere": prompt(tool_input={"command": "elsewhere"}, session_id="s10"),
+    }
+    eventually(lambda: len(phone.questions) == 4)
+    for name, settled in [("PostToolUse", "one"), ("Stop", "two"), ("SessionEnd", "subagent")]:
+        later = machine.run("hook", "claude-code", input=event(name, tool_input={"command": "one"}))
+        assert (later.returncode, later.stdout, later.stderr) == (0, "", "")
+        hook = hooks.pop(settled)
+        assert decision(hook) is None and not hook.output
+        assert machine.status()["open_questions"] == len(hooks)
+    eventually(lambda: [card.detail for card in phone.questions] == ["elsewhere"])
+
+
+def test_the_card_goes_when_the_client_dies(prompt, phone):
+    clients_end, hooks_end = os.pipe()
+    prompt(options={"stdout": hooks_end})
+    os.close(hooks_end)
+    card = phone.card("Run a command")
+    os.close(clients_end)
+    assert eventually(lambda: phone.outcomes.get(card.id)).outcome == "withdrawn"
+
+
+def test_a_later_event_starts_no_agent_and_imports_nothing_heavy(machine):
+    script = (
+        "import sys; old = set(sys.modules); from askahuman import cli; cli.main(); print(*sys.modules.keys() - old)"
+    )
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", script, "hook", "claude-code"], input=event("PostToolUse"), env=machine.env, text=True
+    )
+    packages = {name.partition(".")[0] for name in loaded.split()}
+    assert packages - sys.stdlib_module_names == {"askahuman"}
+    assert not packages & {"asyncio", "dataclasses", "difflib", "subprocess", "typing"}
+    assert not machine.status()["running"]

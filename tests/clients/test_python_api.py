@@ -1,0 +1,112 @@
+"""`from askahuman import ask, ask_async`, against a real agent."""
+
+import asyncio
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
+
+import pytest
+
+from askahuman import AskError, InvalidRequest, NotPaired, Timeout, Unreachable, Withdrawn, ask, ask_async
+from askahuman.client.api import withdraw
+from tests.support import eventually
+
+
+@pytest.fixture(autouse=True)
+def _on_that_machine(machine, monkeypatch):
+    for name, value in machine.env.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def asking(machine):
+    """Calls `ask` on another thread."""
+    with ThreadPoolExecutor() as threads:
+        yield lambda *args, **options: threads.submit(ask, *args, **{"key": "left open"} | options)
+        withdraw("left open")
+
+
+def test_a_result_is_true_only_when_approved_or_answered(asking, phone):
+    kinds = {"yesno": {}, "choice": {"options": ["0", "no"]}, "text": {"text": True}}
+    for kind, verdict, value, expected in [
+        ("yesno", "approve", "", (True, True, None, None)),
+        ("choice", "choice", "no", (True, False, "no", None)),
+        ("text", "text", "0", (True, False, None, "0")),
+        *((kind, "decline", "", (False, False, None, None)) for kind in kinds),
+    ]:
+        pending = asking(f"{kind} {verdict}", **kinds[kind])
+        phone.answer(phone.card(f"{kind} {verdict}"), verdict, value, note="because")
+        result = pending.result(60)
+        assert (bool(result), result.approved, result.choice, result.text) == expected
+        assert (result.declined, result.note) == (verdict == "decline", "because")
+
+
+def test_every_argument_reaches_the_card(asking, phone):
+    shown = {"detail": " a\n\tb\n", "category": "data", "placeholder": "v1.2", "max_len": 9}
+    asking("Name?", "For the tag.", text=True, expires_in_s=600, name="release", **shown)
+    card = phone.card("Name?")
+    assert {field: getattr(card, field) for field in shown} == shown
+    assert (card.summary, card.caller, card.expires_at - card.asked_at) == ("For the tag.", "release", 600_000)
+
+
+def test_unpaired_it_raises_and_starts_no_pairing(machine):
+    with pytest.raises(NotPaired, match="askahuman pair"):
+        ask("Go?")
+    assert not machine.status()["pairing"] and not machine.opened
+
+
+def test_each_failure_has_its_own_exception(asking, phone, machine, monkeypatch):
+    for wrong in ({"detail": "x" * 64_001}, {"options": []}, {"options": ["a"], "text": True}, {"detail": b"x"}):
+        with pytest.raises(InvalidRequest, match=next(iter(wrong))):
+            ask("Go?", **wrong)
+    assert not phone.shown
+    with pytest.raises(Timeout):
+        ask("Quick?", expires_in_s=1)
+
+    pending = asking("Still needed?", key="job/1")
+    phone.card("Still needed?")
+    withdraw("job/")
+    assert isinstance(pending.exception(60), Withdrawn)
+
+    with monkeypatch.context() as patch, pytest.raises(Unreachable):
+        patch.setenv("ASKAHUMAN_SOCKET", str(machine.home / "none.sock"))
+        ask("Go?")
+    assert all(issubclass(kind, AskError) for kind in (InvalidRequest, NotPaired, Timeout, Unreachable, Withdrawn))
+
+
+def test_cancelling_one_async_question_withdraws_that_card_alone(phone):
+    async def main():
+        kept, dropped = (asyncio.create_task(ask_async(title)) for title in ("Kept?", "Dropped?"))
+        cards = [await asyncio.to_thread(phone.card, title) for title in ("Kept?", "Dropped?")]
+        dropped.cancel()
+        outcome = await asyncio.to_thread(eventually, lambda: phone.outcomes.get(cards[1].id))
+        assert dropped.cancelled() and outcome.outcome == "withdrawn"
+        phone.answer(cards[0])
+        assert (await kept).approved
+
+    with ThreadPoolExecutor() as thread:  # Whatever loop other tests have left on this one.
+        thread.submit(asyncio.run, main()).result()
+
+
+@pytest.mark.parametrize("call", ["ask('Go?')", "asyncio.run(ask_async('Go?'))"])
+def test_ctrl_c_withdraws_the_card(machine, phone, call):
+    catch = "signal.signal(signal.SIGINT, signal.default_int_handler)"
+    script = machine.spawn(sys.executable, "-c", f"import asyncio, signal; from askahuman import *; {catch}; {call}")
+    card = phone.card("Go?")
+    script.send_signal(signal.SIGINT)
+    assert script.finish() != 0
+    assert eventually(lambda: phone.outcomes.get(card.id)).outcome == "withdrawn"
+
+
+def test_importing_it_loads_only_light_parts_of_the_standard_library():
+    script = "import sys; old = set(sys.modules); from askahuman import *; print(*sys.modules.keys() - old)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
+    packages = {name.partition(".")[0] for name in loaded.split()}
+    assert packages - sys.stdlib_module_names == {"askahuman"}
+    assert not packages & {"asyncio", "ssl", "subprocess"}
+
+
+def test_the_package_says_that_it_is_typed():
+    assert (files("askahuman") / "py.typed").is_file()
