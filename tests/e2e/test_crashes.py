@@ -77,9 +77,12 @@ def test_the_page_is_killed_with_an_answer_in_flight(machine, playwright, tmp_pa
             answer()
             eventually(lambda: proxy.swallowed > 1024)  # The answer has left the page, and will never arrive.
             processes = context.browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-            for process in processes:
-                if process["type"] == "renderer":
-                    os.kill(process["id"], signal.SIGKILL)
+            renderers = [process["id"] for process in processes if process["type"] == "renderer"]
+            with page.expect_event("crash"):
+                for pid in renderers:
+                    os.kill(pid, signal.SIGKILL)
+            # Until Chromium has reaped its spare renderer, it would give a new page to that.
+            eventually(lambda: not any(Path(f"/proc/{pid}").exists() for pid in renderers))
             (fresh := context.new_page()).goto(app)
             return fresh
 

@@ -1,0 +1,28 @@
+"""App opened → waiting card, with the relay far away."""
+
+import statistics
+
+from bench.rig import open_to_card, paired_page, phones, scratch_machine, serve, spread
+from tests.support.proxy import Proxy
+
+ROUND_TRIP_MS = 150
+
+
+def measure():
+    with phones() as new_phone:
+        near, far = (_through_proxy(new_phone(), delay) for delay in (0, ROUND_TRIP_MS))
+    trips = (statistics.median(far) - statistics.median(near)) / ROUND_TRIP_MS
+    yield f"{ROUND_TRIP_MS} ms of round-trip delay", f"{spread(far)}: {trips:.1f} round trips, TCP's own included"
+
+
+def _through_proxy(phone, delay):
+    with scratch_machine() as machine, Proxy(machine.relay().port, delay / 1000) as proxy:
+        return _open(machine, phone, "--relay", proxy.target, "--public-relay", proxy.url)
+
+
+def _open(machine, phone, *route):
+    page, app = paired_page(machine, phone, *route)
+    page.wait_for_timeout(3000)  # For the service worker, where there is one, to fill its cache.
+    page.close()
+    serve(machine).ask("Waiting")
+    return open_to_card(phone, app, 11)
