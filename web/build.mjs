@@ -26,6 +26,15 @@ function addAsset(file, content) {
   files.set(assets[file], content);
 }
 
+/** noble throws just as before, but without its messages, which are 2 kB that no user is ever shown. */
+const terseNoble = {
+  name: "terse-noble",
+  setup: (builder) =>
+    builder.onLoad({ filter: /@noble.*\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, "utf8")).replace(/^( *throw new \w*Error)\(.*\);$/gm, "$1();"),
+    })),
+};
+
 async function bundle(entry, define) {
   const { outputFiles } = await build({
     absWorkingDir: here,
@@ -42,6 +51,7 @@ async function bundle(entry, define) {
     inject: entry.endsWith(".tsx") ? ["src/jsx.ts"] : [],
     target: ["safari15.4", "chrome100", "firefox115"],
     define,
+    plugins: [terseNoble],
   });
   const [{ text }] = outputFiles;
   // The app has 50 kB to spend, and terser saves 2 more after esbuild.

@@ -9,7 +9,7 @@ import { isTyping, useWindowEvent } from "./hooks";
 import { Icon } from "./Icon";
 import { Text } from "./Text";
 
-interface Props {
+export interface Answering {
   question: Question;
   draft: Draft;
   armed: boolean;
@@ -19,45 +19,53 @@ interface Props {
 
 const MODIFIER = apple ? "⌘" : "Ctrl";
 
-export function Actions({ question, draft, armed, edit, decide }: Props) {
-  const { kind, options } = question;
-  const [noting, setNoting] = useState(false);
-  const choices = useRef<HTMLDivElement>(null);
-  const affirm = () => (kind === "text" ? decide("text", draft.reply) : decide("approve"));
+function answerButton({ question, draft, armed, decide }: Answering, verdict: Decision["verdict"], value = "") {
+  return {
+    type: "button",
+    "aria-disabled": !armed || !fits(question, { verdict, value, note: draft.note }),
+    onClick: () => decide(verdict, value),
+  } as const;
+}
+
+/** They scroll with the question, so that twenty long ones never crowd it out. */
+export function Options(answering: Answering) {
+  const list = useRef<HTMLDivElement>(null);
+  useWindowEvent("keydown", (event) => {
+    if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey || !/^[1-9]$/.test(event.key)) return;
+    list.current?.querySelectorAll("button")[Number(event.key) - 1]?.focus();
+  });
+  return (
+    <div class="options" ref={list}>
+      {answering.question.options.map((option, index) => (
+        <button key={option} class="option" {...answerButton(answering, "choice", option)}>
+          <span dir="auto">
+            <Text>{option}</Text>
+          </span>
+          {index < 9 && <Key name={`${index + 1}`} />}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function Actions(answering: Answering) {
+  const { question, draft, edit, decide } = answering;
+  const { kind } = question;
+  const [noteTaps, setNoteTaps] = useState(0);
+  const [hadNote] = useState(draft.note !== "");
+  const [verdict, value] = kind === "text" ? (["text", draft.reply] as const) : (["approve", ""] as const);
 
   // No lone key answers: stray typing, meant for another window, must never approve.
   useWindowEvent("keydown", (event) => {
-    if (event.repeat || event.isComposing || event.altKey) return;
-    const chord = event.ctrlKey || event.metaKey;
-    if (chord && event.key === "Enter") affirm();
-    else if (isTyping(event)) return;
-    else if (chord && event.key === "Backspace") decide("decline");
-    else if (!chord && /^[1-9]$/.test(event.key)) choices.current?.querySelectorAll("button")[+event.key - 1]?.focus();
+    if (!(event.ctrlKey || event.metaKey) || event.repeat || event.isComposing) return;
+    if (event.key === "Enter") decide(verdict, value);
+    else if (event.key === "Backspace" && !isTyping(event)) decide("decline");
     else return;
     event.preventDefault();
   });
 
-  const button = (verdict: Decision["verdict"], value = "") =>
-    ({
-      type: "button",
-      "aria-disabled": !armed || !fits(question, { verdict, value, note: draft.note }),
-      onClick: () => decide(verdict, value),
-    }) as const;
-
   return (
-    <div class={armed ? "actions" : "actions unarmed"}>
-      {kind === "choice" && (
-        <div class="options" ref={choices}>
-          {options.map((option, index) => (
-            <button key={option} class="option" {...button("choice", option)}>
-              <span dir="auto">
-                <Text>{option}</Text>
-              </span>
-              {index < 9 && <Key name={`${index + 1}`} />}
-            </button>
-          ))}
-        </div>
-      )}
+    <div class="actions">
       {kind === "text" && (
         <Field
           label="Reply"
@@ -67,31 +75,27 @@ export function Actions({ question, draft, armed, edit, decide }: Props) {
           onInput={(reply) => edit({ reply })}
         />
       )}
-      {noting || draft.note ? (
+      {(hadNote || noteTaps > 0) && (
         <Field
           label="Note"
           placeholder="A note to go with your answer"
           value={draft.note}
           limit={MAX_NOTE}
-          focus={noting}
-          onInput={(note) => {
-            setNoting(true);
-            edit({ note });
-          }}
+          focusRequests={noteTaps}
+          onInput={(note) => edit({ note })}
         />
-      ) : (
-        <button type="button" class="quiet add-note" onClick={() => setNoting(true)}>
-          <Icon name="pencil" />
-          Add a note
-        </button>
       )}
       <div class="buttons">
-        <button class="button" {...button("decline")}>
+        <button type="button" class="button note" aria-label="Add a note" onClick={() => setNoteTaps(noteTaps + 1)}>
+          <Icon name="pencil" />
+          Note
+        </button>
+        <button class="button" {...answerButton(answering, "decline")}>
           Decline
           <Key name={`${MODIFIER} ⌫`} />
         </button>
         {kind !== "choice" && (
-          <button class="button yes" {...(kind === "text" ? button("text", draft.reply) : button("approve"))}>
+          <button class="button yes" {...answerButton(answering, verdict, value)}>
             {kind === "text" ? "Send" : "Approve"}
             <Key name={`${MODIFIER} ↵`} />
           </button>

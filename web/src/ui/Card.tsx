@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Decision, fits } from "../protocol/answers";
 import type { Draft } from "../store/drafts";
 import type { Ask } from "../store/queue";
-import { Actions } from "./Actions";
+import { Actions, Options } from "./Actions";
 import { CardBody } from "./CardBody";
 import { useArmed } from "./guard";
 import { Icon } from "./Icon";
@@ -26,6 +26,7 @@ export function Card({ ask, answer }: { ask: Ask; answer(decision: Decision): vo
     if (armed && fits(question, decision)) answer(decision);
   };
 
+  const answering = { question, draft, armed, edit, decide };
   const sides: Side[] = question.kind === "yesno" ? ["left", "right"] : ["left"];
   const swipe = useSwipe(armed ? sides : [], (side) => decide(side === "right" ? "approve" : "decline"));
 
@@ -51,8 +52,8 @@ export function Card({ ask, answer }: { ask: Ask; answer(decision: Decision): vo
         pressedTooSoon.current = false;
       }}
     >
-      <CardBody ask={ask} />
-      <Actions question={question} draft={draft} armed={armed} edit={edit} decide={decide} />
+      <CardBody ask={ask}>{question.kind === "choice" && <Options {...answering} />}</CardBody>
+      <Actions {...answering} />
       {swipe.progress > 0 && (
         <div class={`verdict ${swipe.side} ${swipe.progress >= 1 ? "ready" : ""}`} aria-hidden="true">
           <span>

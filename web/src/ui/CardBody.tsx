@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Question } from "../protocol/messages";
 import type { Ask } from "../store/queue";
@@ -10,13 +11,13 @@ import { countdown, plural, span } from "./words";
 const COLOURED = ["cash", "deploy", "data", "access"];
 
 /** All that the agent said, in one scrolling column that shows when there is more of it. */
-export function CardBody({ ask: { question, machine } }: { ask: Ask }) {
+export function CardBody({ ask: { question, machine }, children }: { ask: Ask; children: ComponentChildren }) {
   const { category, title, summary, caller, detail } = question;
   const scroller = useRef<HTMLDivElement>(null);
   const [more, setMore] = useState(false);
   const measure = () => {
     const box = scroller.current;
-    if (box) setMore(box.scrollHeight - box.scrollTop - box.clientHeight > 24);
+    if (box) setMore(box.scrollHeight - box.scrollTop - box.clientHeight > 16);
   };
   useLayoutEffect(() => {
     const observer = new ResizeObserver(measure);
@@ -42,10 +43,13 @@ export function CardBody({ ask: { question, machine } }: { ask: Ask }) {
           <Text>{caller}</Text> · <Text>{machine.name}</Text>
           {machine.offline && " · offline"}
         </p>
-        <p class="summary" dir="auto">
-          <Text>{summary}</Text>
-        </p>
+        {summary !== title && (
+          <p class="summary" dir="auto">
+            <Text>{summary}</Text>
+          </p>
+        )}
         {details}
+        {children}
       </div>
       {more && (
         <span class="more" aria-hidden="true">

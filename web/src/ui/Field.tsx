@@ -7,19 +7,20 @@ interface Props {
   placeholder: string;
   value: string;
   limit: number;
-  focus?: boolean;
+  /** Takes the focus each time that this grows. */
+  focusRequests?: number;
   onInput(value: string): void;
 }
 
 /** A growing text box. It has no `maxlength`, which would cut a paste short and count UTF-16 units. */
-export function Field({ label, placeholder, value, limit, focus, onInput }: Props) {
+export function Field({ label, placeholder, value, limit, focusRequests, onInput }: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
   const spare = limit - lengthOf(value);
   const counted = spare < Math.max(100, limit / 10);
 
   useLayoutEffect(() => {
-    if (focus) box.current?.focus();
-  }, [focus]);
+    if (focusRequests) box.current?.focus();
+  }, [focusRequests]);
   useLayoutEffect(() => {
     if (!box.current) return;
     box.current.style.height = "";

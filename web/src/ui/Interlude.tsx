@@ -21,6 +21,8 @@ export function Idle({ store, push }: AppProps) {
       </section>
     );
   }
+  const away = machines.find((machine) => machine.offline);
+  const promise = `When an agent needs you, ${push.state === "on" ? "this device will buzz" : "its question appears here"}.`;
   return (
     <section class="interlude">
       <span class="halo good">
@@ -28,9 +30,7 @@ export function Idle({ store, push }: AppProps) {
       </span>
       <h2>All clear</h2>
       <p>
-        {push.state === "on"
-          ? "This device will buzz when an agent needs you."
-          : "When an agent needs you, its question appears here."}
+        <Text>{away ? `${away.name} is offline. Its questions will appear when it is back.` : promise}</Text>
       </p>
       {push.state === "off" && (
         <button type="button" class="button primary" onClick={() => push.turnOn()}>

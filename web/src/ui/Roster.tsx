@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Caller } from "../store/roster";
 import type { Store } from "../store/store";
 import type { Deck } from "./deck";
@@ -14,6 +14,11 @@ export function Roster({ store, deck }: { store: Store; deck: Deck }) {
   const bare = store.machines.filter((machine) => !callers.some((caller) => caller.machine === machine));
   const isShown = (caller: Caller) => deck.ask?.machine === caller.machine && deck.ask.question.caller_id === caller.id;
 
+  const strip = useRef<HTMLUListElement>(null);
+  useEffect(() => {
+    strip.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }, [deck.ask]);
+
   /** Each tap shows the caller's next question. */
   const visit = ({ machine, id }: Caller) => {
     const own = store.queue.asks.filter((ask) => ask.machine === machine && ask.question.caller_id === id);
@@ -23,7 +28,7 @@ export function Roster({ store, deck }: { store: Store; deck: Deck }) {
   return (
     <nav class="roster" aria-label="Agents">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
-      <ul tabIndex={0} aria-label="Agents and machines">
+      <ul ref={strip} tabIndex={0} aria-label="Agents and machines">
         {callers.map((caller) => {
           const { name, machine, waiting } = caller;
           const label = <Label name={name} place={machine.name} offline={machine.offline} waiting={waiting} />;
@@ -69,8 +74,7 @@ function Label({ name, place, offline, waiting }: { name: string; place: string;
           <Text>{name}</Text>
         </b>
         <small>
-          {offline && (place ? "offline · " : "offline")}
-          {place ? <Text>{place}</Text> : offline || "no agent running"}
+          <Text>{[offline && "offline", place].filter(Boolean).join(" · ") || "online"}</Text>
         </small>
       </span>
       {waiting > 0 && (
