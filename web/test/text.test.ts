@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { relaySocket } from "../src/link/address";
+import { diffRuns, reveal } from "../src/ui/segments";
+import { countdown, span } from "../src/ui/words";
+
+const shown = (text: string, code: boolean) =>
+  reveal(text, code)
+    .map((piece) => (piece.hidden ? `<${piece.text}>` : piece.text))
+    .join("");
+
+test("a command shows every character that hides, reorders or passes for a space", () => {
+  assert.equal(
+    shown("ls\u202e\u2066 a\u00a0b\r\n\tc\u{e0041}\u3164", true),
+    "ls<U+202E U+2066> a<U+00A0>b<U+000D>\n\tc<U+E0041 U+3164>",
+  );
+});
+
+test("prose keeps what scripts and emoji need, and shows what could disguise it", () => {
+  const honest = "👩‍👩‍👧 ❤️ می‌خواهم\r\nשלום\u200f";
+  assert.equal(shown(honest, false), honest);
+  assert.equal(shown("pay \u202e001\u001b[2J\r", false), "pay <U+202E>001<U+001B>[2J<U+000D>");
+});
+
+test("a diff is cut into runs with nothing lost", () => {
+  const diff = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n same\n\n--- an SQL comment\n+new\n+newer";
+  const runs = diffRuns(diff);
+  assert.deepEqual(
+    runs.map((run) => run.kind),
+    ["header", "plain", "removed", "added"],
+  );
+  assert.equal(runs.map((run) => run.text).join(""), diff);
+});
+
+test("flags on lines of their own are not coloured as removals", () => {
+  assert.deepEqual(diffRuns("rm \\\n-rf /"), [{ kind: "plain", text: "rm \\\n-rf /" }]);
+});
+
+test("a relay's address is taken as people paste it", () => {
+  for (const typed of ["relay.example", " HTTPS://Relay.Example/app#x ", "wss://relay.example/ws", "relay.example/"])
+    assert.equal(relaySocket(typed), "wss://relay.example/ws");
+  assert.equal(relaySocket("https://example.org:8443/pager/app/"), "wss://example.org:8443/pager/ws");
+  assert.equal(relaySocket("localhost:8080"), "ws://localhost:8080/ws");
+  assert.equal(relaySocket("abc.onion/app"), "ws://abc.onion/ws");
+});
+
+test("an address that is unencrypted or is none is refused with the fix", () => {
+  for (const typed of ["http://relay.example", "ftp://localhost", "", "two words"])
+    assert.throws(() => relaySocket(typed), /https:\/\//);
+});
+
+test("a clock that runs ahead shows neither a negative wait nor an expiry", () => {
+  assert.deepEqual([span(-5000), span(61_000), span(3_720_000)], ["0 s", "1 min", "1 h 2 min"]);
+  assert.deepEqual([countdown(61_000), countdown(-1)], ["1:01 left", "Expiring"]);
+});
