@@ -114,6 +114,6 @@ def test_a_greedy_client_cannot_starve_a_well_behaved_one(machine, greedy, sourc
 
 @pytest.mark.parametrize("greed", [stores, never_finishes_a_frame])
 def test_without_the_limits_the_same_greed_exhausts_the_cap(machine, greedy, greed):
-    relay = capped_relay(machine, {option: 1 << 40 for option in LIMITS})
+    relay = capped_relay(machine, dict.fromkeys(LIMITS, 1 << 40))
     greed(greedy(relay, "127.0.0.2"))
     eventually(lambda: is_in_trouble(relay))
