@@ -1,45 +1,141 @@
 """The standing relay as a twistd service: `Options` and `makeService`."""
 
+import argparse
+import atexit
+import os
+import resource
+import shutil
+import sys
+from contextlib import suppress
 from typing import Any
 
-import attrs
-from twisted.application.internet import StreamServerEndpointService, TimerService
+from twisted.application.internet import TimerService
 from twisted.application.service import MultiService
-from twisted.internet.endpoints import serverFromString
+from twisted.internet.defer import Deferred, gatherResults, maybeDeferred
+from twisted.logger import Logger
 from twisted.python import usage
+from twisted.python.failure import Failure
+from twisted.web.server import Site
 
+from askahuman.client.display import plain
+from askahuman.relay import banner, options
 from askahuman.relay.boxes import Boxes
-from askahuman.relay.limits import Limits
+from askahuman.relay.budget import ONION
+from askahuman.relay.front import Front
+from askahuman.relay.listening import server_endpoint, why_not
+from askahuman.relay.metrics import build_metrics_site
+from askahuman.relay.privacy import scrub_the_log
 from askahuman.relay.site import build_site
 
-DEFAULT_PORT = "tcp:8080:interface=127.0.0.1"
+_MACOS_OPEN_MAX = 10_240
+_log = Logger()
 
 
 class Options(usage.Options):
-    synopsis = "[options]"
-    longdesc = "The askahuman relay. It serves the app and passes sealed messages, which it cannot read."
-    optParameters = [  # noqa: RUF012
-        [limit.name.replace("_", "-"), None, limit.default, f"Most {limit.metadata['about']}.", int]
-        for limit in attrs.fields(Limits)
-    ]
+    """Hands over to argparse, since twistd buries a usage error under the whole help."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self["ports"] = []
-
-    def opt_port(self, endpoint: str) -> None:
-        """Listen on this Twisted endpoint; may be repeated. A bare number listens on loopback."""
-        self["ports"].append(f"tcp:{endpoint}:interface=127.0.0.1" if endpoint.isdigit() else endpoint)
+    def parseOptions(self, argv: Any = None) -> None:
+        self.given = options.parse("twistd askahuman-relay" if self.parent else "askahuman relay", argv)
+        self.detaches = self.parent is not None and not self.parent.get("nodaemon", True)
 
 
 def makeService(options: Options) -> MultiService:
-    from twisted.internet import reactor as untyped
+    """Listens at once: twistd has yet to leave the terminal or drop its privileges, so errors reach the user."""
+    from twisted.internet import reactor
 
-    reactor: Any = untyped
-    limits = Limits(**{limit.name: options[limit.name.replace("_", "-")] for limit in attrs.fields(Limits)})
-    boxes = Boxes(reactor, limits)
-    service = MultiService()
-    TimerService(60, boxes.sweep).setServiceParent(service)
-    for port in options["ports"] or [DEFAULT_PORT]:
-        StreamServerEndpointService(serverFromString(reactor, port), build_site(boxes)).setServiceParent(service)
-    return service
+    scrub_the_log()
+    _set_process_limits()
+    relay = _Relay(reactor, options.given, detaches=options.detaches)
+    relay.listen()
+    if relay.failure:
+        sys.exit(relay.failure)
+    return relay
+
+
+def _set_process_limits() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would put every message on disk.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (max(soft, _MACOS_OPEN_MAX), hard):  # macOS refuses its own hard limit.
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+class _Relay(MultiService):
+    def __init__(self, reactor: Any, given: argparse.Namespace, *, detaches: bool) -> None:
+        super().__init__()
+        self._reactor, self._given, self._detaches = reactor, given, detaches
+        self._boxes = Boxes(reactor, given.limits, given.token)
+        self._front = Front(given.prefix, given.public_url, given.trust_proxy)
+        self._ports: list[Any] = []
+        self.failure = ""
+        TimerService(60, self._boxes.sweep).setServiceParent(self)
+
+    def listen(self) -> None:
+        given = self._given
+        if given.onion:
+            self._add_onion()
+        if given.metrics_port:
+            self._listen(given.metrics_port, build_metrics_site(self._boxes))
+        site = build_site(self._boxes, self._front.address_of, self._front)
+        gatherResults([self._listen(description, site) for description in given.port]).addCallback(self._announce)
+
+    def privilegedStartService(self) -> None:
+        super().privilegedStartService()
+        for lock in filter(None, (getattr(port, "lockFile", None) for port in self._ports)):
+            os.remove(lock.name)  # A Unix socket's lock names the process that twistd has just left behind.
+            lock.lock()
+
+    def stopService(self) -> Deferred[Any]:
+        return gatherResults([super().stopService(), *(maybeDeferred(port.stopListening) for port in self._ports)])
+
+    def _listen(self, description: str, site: Site) -> Deferred[Any]:
+        def listening(port: Any) -> tuple[str, Any]:
+            self._ports.append(port)
+            return description, port.getHost()
+
+        def refused(failure: Failure) -> None:
+            assert failure.value
+            self._fail(why_not(description, failure.value))
+
+        attempt: Deferred[Any] = maybeDeferred(lambda: server_endpoint(self._reactor, description).listen(site))
+        return attempt.addCallbacks(listening, refused)
+
+    def _announce(self, ports: list[tuple[str, Any]]) -> None:
+        if not self.failure:
+            given = self._given
+            self._tell(banner.listeners(ports, given.public_url, given.prefix, private=bool(given.token)))
+            if given.onion and self._detaches:
+                self._tell("The onion address will be in twistd's log.")
+
+    def _add_onion(self) -> None:
+        from askahuman.relay.onion import OnionService  # txtorcon is slow to import.
+        from askahuman.relay.tor import NO_TOR
+
+        given = self._given
+        if self._detaches and not given.tor_control and not shutil.which("tor"):
+            self._fail(NO_TOR)  # Later, there would be no terminal to say it on.
+        site = build_site(self._boxes, lambda request: ONION)
+        onion = OnionService(self._reactor, site, given.state_dir, given.tor_control, self._tell)
+        onion.setServiceParent(self)
+        self._front.onion = lambda: onion.hostname if onion.ready else ""
+        onion.when_published().addCallbacks(
+            lambda hostname: self._tell(banner.address(f"http://{hostname}")),
+            lambda failure: self._fail(str(failure.value)) if self.running else None,
+        )
+
+    def _tell(self, text: str) -> None:
+        if self.running and self._detaches:
+            _log.info("{text}", text=text)
+        else:
+            print(text, file=sys.__stdout__, flush=True)
+
+    def _fail(self, why: str) -> None:
+        if self.failure:
+            return
+        self.failure = f"askahuman relay: {plain(' '.join(why.split()))}"
+        if self.running:
+            print(self.failure, file=sys.__stderr__, flush=True)
+            if self._detaches:
+                _log.error("{why}", why=self.failure)
+            atexit.register(os._exit, 1)  # twistd would tidy up and then report success.
+            self._reactor.callWhenRunning(self._reactor.stop)

@@ -13,7 +13,11 @@ from twisted.web.resource import Resource
 from twisted.web.server import Request, Site
 
 from askahuman.relay.boxes import Boxes
+from askahuman.relay.front import Front, header, peer_address
+from askahuman.relay.http import QuietSite, guarded_site
 from askahuman.relay.websocket import Sockets
+
+__all__ = ["CSP", "HEADERS", "STATIC", "QuietSite", "build_site"]
 
 STATIC = Path(__file__).with_name("static")
 CSP = (
@@ -31,74 +35,66 @@ HEADERS = {
 }
 _PAGES = {"": "index.html", "app": "app.html"}
 _TEMPLATES = ("index.html", "llms.txt")
-_FILE_NAME = re.compile(r"(assets/)?\w[\w.-]*")
-_HOST = re.compile(r"[\w.:\[\]-]+")
+_FILE_NAME = re.compile(r"(assets/)?\w[\w.-]{0,200}", re.ASCII)
 
 
-class QuietSite(Site):
-    """Keeps no access log, and shows no traceback."""
-
-    noisy = displayTracebacks = False
-
-    def log(self, request: object) -> None:
-        pass
-
-
-def peer_address(request: Request) -> str:
-    return str(getattr(request.getClientAddress(), "host", "local"))
-
-
-def build_site(boxes: Boxes, address_of: Callable[[Request], str] = peer_address) -> Site:
-    root = _Root(Sockets(boxes, address_of))
-    return QuietSite(root, timeout=boxes.limits.handshake_seconds, reactor=boxes.clock)
+def build_site(boxes: Boxes, address_of: Callable[[Request], str] = peer_address, front: Front | None = None) -> Site:
+    return guarded_site(_Root(Sockets(boxes, address_of), front or Front()), boxes)
 
 
 class _Root(Resource):
     isLeaf = True
 
-    def __init__(self, sockets: Sockets) -> None:
+    def __init__(self, sockets: Sockets, front: Front) -> None:
         super().__init__()
-        self._sockets = sockets
+        self._sockets, self._front = sockets, front
 
-    def render_GET(self, request: Request) -> Any:
-        path = b"/".join(request.postpath or []).decode(errors="replace")
-        if path == "ws":
+    def render(self, request: Request) -> Any:
+        prefix = self._front.prefix
+        whole = b"/".join([b"", *(request.postpath or [])]).decode(errors="replace")
+        # With the prefix or without, since some proxies strip it and some do not.
+        path = whole.removeprefix(f"{prefix}/").removeprefix("/") if prefix else whole[1:]
+        if path == "ws" and request.method == b"GET":
             return self._sockets.render(request)
         for name, value in HEADERS.items():
             request.setHeader(name, value)
         request.setHeader("Content-Type", "text/plain; charset=utf-8")
+        request.setHeader("Cache-Control", "no-cache")
+        if request.method not in (b"GET", b"HEAD"):
+            request.setResponseCode(405)
+            request.setHeader("Allow", "GET, HEAD")
+            return b"Only GET and HEAD are allowed.\n"
         if path == "healthz":
             return b"ok\n"
-        if path == "app/":
-            request.redirect(b"../app")
+        if path == "app/" or whole == prefix:
+            # The pages' links are relative, so a slash too many or too few would break them.
+            request.redirect(b"../app" if path == "app/" else f".{prefix[prefix.rindex('/') :]}/".encode())
             return b""
         name = _PAGES.get(path, path)
-        if not _FILE_NAME.fullmatch(name) or len(name) > 200 or not (STATIC / name).is_file():
+        if not _FILE_NAME.fullmatch(name) or not (STATIC / name).is_file():
             request.setResponseCode(404)
-            return b"Not found. The app is at /app.\n"
-        return _render_file(request, name)
+            return f"Not found. The app is at {prefix}/app.\n".encode()
+        if path in _PAGES and (onion := self._front.onion()):
+            request.setHeader("Onion-Location", f"http://{onion}/{path}")
+        return self._file(request, name)
 
-
-def _render_file(request: Request, name: str) -> bytes:
-    kind = "application/manifest+json" if name.endswith(".webmanifest") else mimetypes.guess_type(name)[0]
-    request.setHeader("Content-Type", f"{kind}; charset=utf-8" if str(kind).startswith("text/") else str(kind))
-    request.setHeader("Cache-Control", "max-age=31536000, immutable" if "/" in name else "no-cache")
-    request.setHeader("Vary", "Accept-Encoding")
-    plain, packed = _read(name, (STATIC / name).stat().st_mtime_ns)
-    if name in _TEMPLATES:
-        return plain.replace(b"{{relay}}", html.escape(_base_url(request)).encode())
-    if "gzip" not in (request.getHeader("Accept-Encoding") or ""):
-        return plain
-    request.setHeader("Content-Encoding", "gzip")
-    return packed
+    def _file(self, request: Request, name: str) -> bytes:
+        kind = "application/manifest+json" if name.endswith(".webmanifest") else mimetypes.guess_type(name)[0]
+        kind = kind or "application/octet-stream"
+        request.setHeader("Content-Type", f"{kind}; charset=utf-8" if kind.startswith("text/") else kind)
+        plain, packed = _read(name, (STATIC / name).stat().st_mtime_ns)
+        if name in _TEMPLATES:
+            return plain.replace(b"{{relay}}", html.escape(self._front.base_url(request)).encode())
+        if name.startswith("assets/"):  # Each is named by its content.
+            request.setHeader("Cache-Control", "max-age=31536000, immutable")
+        request.setHeader("Vary", "Accept-Encoding")
+        if "gzip" not in header(request, "Accept-Encoding"):
+            return plain
+        request.setHeader("Content-Encoding", "gzip")
+        return packed
 
 
 @cache
 def _read(name: str, modified: int) -> tuple[bytes, bytes]:
     plain = (STATIC / name).read_bytes()
     return plain, gzip.compress(plain)
-
-
-def _base_url(request: Request) -> str:
-    host = request.getHeader("Host") or ""
-    return f"{'https' if request.isSecure() else 'http'}://{host if _HOST.fullmatch(host) else 'localhost'}"

@@ -1,0 +1,56 @@
+"""What the relay says on starting: the app's address, as text and QR code, and what works there."""
+
+import io
+import socket
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urlsplit
+
+import segno
+
+_LOOPBACK = "This works in a browser on this computer only. For a phone, add --onion or put an HTTPS proxy in front."
+_PLAIN = "This is not encrypted, so neither phones nor agents can use it as it is. Put an HTTPS proxy in front."
+_SECURE = "This works on any phone that reaches it and trusts its certificate, with notifications."
+_ONION = "This works from anywhere in a browser that uses Tor. It cannot buzz there, so keep the page open."
+_GUESSED = "If that is not the name on the certificate, give --public-url."
+
+
+def address(base: str, *, guessed: bool = False) -> str:
+    """`base` is the relay's address, with any prefix."""
+    drawing = io.StringIO()
+    segno.make(f"{base}/app", micro=False).terminal(drawing, compact=True, border=2)
+    about = _about(base) + (f"\n{_GUESSED}" if guessed and base.startswith("https") else "")
+    return f"\nThe app is at  {base}/app\n{drawing.getvalue()}{about}\nTo pair, run   askahuman pair --relay {base}\n"
+
+
+def listeners(ports: list[tuple[str, Any]], public_url: str, prefix: str, *, private: bool) -> str:
+    """`ports` has each endpoint's description and the address that it got."""
+    lines = [f"Listening on {description}" for description, _ in ports]
+    lines.append("Agents need the access token." if private else "Any agent that reaches it may use it.")
+    bases = [_base(description, bound) + prefix for description, bound in ports if hasattr(bound, "port")]
+    if public_url:
+        lines.append(address(public_url))
+    elif bases:
+        lines.append(address(max(bases, key=lambda base: base.startswith("https")), guessed=True))
+    else:
+        lines.append(f"The app is at {prefix}/app of your proxy. Give --public-url to see its address here.")
+    return "\n".join(lines)
+
+
+def _base(description: str, bound: Any) -> str:
+    secure = description.removeprefix("haproxy:").startswith(("ssl:", "tls:"))
+    host = f"[{bound.host}]" if ":" in bound.host else bound.host
+    if ip_address(bound.host).is_unspecified:
+        host = socket.gethostname() if secure else "127.0.0.1"
+    port = "" if bound.port == (443 if secure else 80) else f":{bound.port}"
+    return f"{'https' if secure else 'http'}://{host}{port}"
+
+
+def _about(base: str) -> str:
+    url = urlsplit(base)
+    host = url.hostname or ""
+    if host.endswith(".onion"):
+        return _ONION
+    if host in ("localhost", "::1") or host.startswith("127."):
+        return _LOOPBACK
+    return _SECURE if url.scheme == "https" else _PLAIN
