@@ -5,7 +5,6 @@ import json
 import weakref
 
 import pytest
-import txaio
 from twisted.internet.address import IPv4Address
 from twisted.internet.error import ConnectionDone
 from twisted.internet.testing import StringTransport
@@ -15,9 +14,10 @@ from websockets.extensions.permessage_deflate import ClientPerMessageDeflateFact
 from websockets.frames import Frame, Opcode
 from websockets.uri import parse_uri
 
+from askahuman.relay.heartbeat import PING_S
 from askahuman.relay.session import SESSION_COST
 from askahuman.relay.site import build_site
-from askahuman.relay.websocket import LINGER_S, PING_S
+from askahuman.relay.websocket import LINGER_S
 from tests.relay.memory import HOME, KB, Relay, Speaker, put
 
 
@@ -71,16 +71,10 @@ def masked(data, opcode=Opcode.TEXT, fin=True):
 class WebRelay(Relay):
     def __init__(self, **limits):
         super().__init__(**limits)
-        txaio.config.loop = self.clock  # Autobahn's pings are timed by this.
         self.site = build_site(self.boxes)
 
     def connect(self, address=HOME):
         return Socket(self.site).upgrade()
-
-
-@pytest.fixture(autouse=True)
-def _give_txaio_its_loop_back(monkeypatch):
-    monkeypatch.setattr(txaio.config, "loop", txaio.config.loop)
 
 
 def test_compression_is_offered_and_not_negotiated():
@@ -93,12 +87,23 @@ def test_compression_is_offered_and_not_negotiated():
 def test_pings_drop_a_silent_client_and_keep_one_that_answers():
     relay = WebRelay()
     silent, awake = relay.pair()
-    for second in range(4 * PING_S):
-        relay.clock.advance(1)
-        awake.events()
+    dropped = []
+    for _ in range(4):
+        relay.clock.advance(PING_S)
+        assert [event.opcode for event in awake.events()] == [Opcode.PING]
         awake.flush()
-        assert silent.transport.disconnected == (second + 1 >= 2 * PING_S)
+        dropped.append(silent.transport.disconnected)
+    assert dropped == [False, True, True, True]
     assert not awake.transport.disconnecting and awake.is_served()
+
+
+def test_clients_that_came_together_are_not_pinged_together():
+    relay = WebRelay()
+    sockets, pinged = [relay.connect().hello() for _ in range(200)], []
+    for _ in range(PING_S):
+        relay.clock.advance(1)
+        pinged.append(sum(len(socket.events()) for socket in sockets))
+    assert sum(pinged) == 200 and max(pinged) < 50
 
 
 def test_a_frame_arrives_whole_however_it_is_cut():

@@ -7,14 +7,18 @@ from autobahn.twisted.resource import WebSocketResource
 from autobahn.twisted.websocket import WebSocketServerFactory, WebSocketServerProtocol
 from twisted.internet.abstract import FileDescriptor
 from twisted.internet.interfaces import IDelayedCall
+from twisted.web.http_headers import Headers
 from twisted.web.server import Request
 
 from askahuman.relay.boxes import Boxes
 from askahuman.relay.budget import Refusal, over_limit
+from askahuman.relay.heartbeat import Heartbeat
 from askahuman.relay.session import Session
 
-PING_S = 25
 LINGER_S = 2  # For a client to read why it was refused. Closing on its unread bytes would destroy that.
+
+# All that Autobahn is shown. Offers of compression are left out on purpose: it breaks Safari.
+_HANDSHAKE = (b"Host", b"Connection", b"Upgrade", b"Sec-WebSocket-Key", b"Sec-WebSocket-Version")
 
 
 class Silent:
@@ -33,8 +37,11 @@ class _Socket(WebSocketServerProtocol):
     _session: Session
     _deadline: IDelayedCall | None = None
     _last_sent = 0
-    _paused = _deaf = False
+    _paused = _deaf = _pinged = False
     _owed_pong: bytes | None = None
+
+    def connectionMade(self) -> None:
+        self._connectionMade()  # The inherited method first gathers details of the peer, which we must not keep.
 
     def onOpen(self) -> None:
         # Autobahn would keep the whole handshake for as long as the socket.
@@ -43,16 +50,26 @@ class _Socket(WebSocketServerProtocol):
         self._message = bytearray()
         self._set_deadline(boxes.limits.handshake_seconds, self._no_hello)
         self._session = Session(boxes, self.factory.next_address, self)
+        self._group = self.factory.heartbeat.add(self)
         self.registerProducer(self, streaming=True)
 
     def onClose(self, wasClean: bool, code: int | None, reason: str | None) -> None:
         self._cancel_deadline()
         if hasattr(self, "_session"):
+            self.factory.heartbeat.remove(self, self._group)
             self._session.lost()
+
+    def beat(self) -> None:
+        if self._pinged:
+            self.dropConnection(abort=True)
+        else:
+            self._pinged = True
+            self.sendPing()
 
     # Receiving, by Autobahn's streaming interface: its own buffering is slower, and cannot be charged for.
 
     def dataReceived(self, data: bytes) -> None:
+        self._pinged = False  # Any bytes will do: a pong cannot overtake a long frame on a slow link.
         if not self._deaf:
             self.data += data  # The inherited method first formats a log line, in colour.
             self.consumeData()
@@ -151,20 +168,17 @@ class _Factory(WebSocketServerFactory):
 
     def __init__(self, boxes: Boxes) -> None:
         super().__init__(reactor=boxes.clock, server="")
-        self.boxes = boxes
-        # Compression is off by default, and must stay so: it breaks Safari. The session checks the UTF-8.
+        self.boxes, self.heartbeat = boxes, Heartbeat(boxes.clock)
         self.setProtocolOptions(
-            autoPingInterval=PING_S,
-            autoPingTimeout=PING_S,
             openHandshakeTimeout=0,
             closeHandshakeTimeout=0,
-            utf8validateIncoming=False,
+            utf8validateIncoming=False,  # The session checks it, at no cost.
             webStatus=False,
         )
         # On the class, or Autobahn copies and pretty-prints them for each socket: most of a handshake's time.
         options = {name: getattr(self, name) for name in _Socket.CONFIG_ATTRS}
-        options["perMessageCompressionAccept"] = staticmethod(self.perMessageCompressionAccept)
-        self.protocol = type("Socket", (_Socket,), {**options, "CONFIG_ATTRS": []})
+        configured: Any = type("Socket", (_Socket,), {**options, "CONFIG_ATTRS": []})
+        self.protocol = configured
 
 
 class Sockets(WebSocketResource):
@@ -176,8 +190,11 @@ class Sockets(WebSocketResource):
 
     def render(self, request: Request) -> Any:
         self._factory.next_address = self._address_of(request)
+        given = request.requestHeaders
+        request.requestHeaders = Headers({name: lines for name in _HANDSHAKE if (lines := given.getRawHeaders(name))})
         # Cut the HTTP channel loose, or its timer and its memory would last as long as the socket.
         channel: Any = request.channel
         channel.setTimeout(None)
         channel.transport.unregisterProducer()
+        channel.requests.clear()
         return super().render(request)
