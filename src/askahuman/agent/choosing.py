@@ -1,5 +1,6 @@
 """The route that a caller's options stand for."""
 
+import os
 from typing import Any
 
 import msgspec
@@ -7,15 +8,43 @@ import msgspec
 from askahuman.agent import urls
 from askahuman.agent.route import Route
 from askahuman.client.errors import InvalidRequest
+from askahuman.client.proxy import Proxy
+
+
+class _Options(Route, frozen=True):
+    local: bool = False
+    proxy: Proxy | None = None
 
 
 def chosen_route(options: dict[str, Any]) -> Route | None:
-    """None where the options choose nothing, so that the remembered route stands."""
-    if not options:
-        return None
+    """None where the options choose nothing, so that the remembered route stands.
+
+    A proxy belongs to the computer and not to a route, so the caller's becomes part of our environment.
+    """
     try:
-        route = msgspec.convert(options, Route)
-    except msgspec.ValidationError as error:
+        given = msgspec.convert(options, _Options)
+        if given.proxy:
+            os.environ.update(https_proxy=given.proxy[0], no_proxy=given.proxy[1])
+    except ValueError as error:
         raise InvalidRequest(str(error)) from None
-    relay, public_relay = (url and urls.socket_url(url) for url in (route.relay, route.public_relay))
-    return msgspec.structs.replace(route, relay=relay, public_relay=public_relay)
+    route = Route(*(getattr(given, name) for name in Route.__struct_fields__))
+    ways = [given.local, route.lan, route.onion, bool(route.relay)]
+    if sum(ways) > 1:
+        raise InvalidRequest("Give only one of --relay, --lan, --onion and --local.")
+    if route.public_relay and (route.lan or route.onion):
+        raise InvalidRequest("--lan and --onion make the phone's address themselves. Leave out --public-relay.")
+    if not any(ways) and not route.public_relay:
+        if route != Route():
+            raise InvalidRequest("Also say which way these options are for: --relay URL, --lan, --onion or --local.")
+        return None
+    if route.ca:
+        from askahuman.agent.network.roots import checked
+
+        checked(route.ca)
+    return msgspec.structs.replace(
+        route,
+        relay=route.relay and urls.socket_url(route.relay),
+        public_relay=route.public_relay and urls.socket_url(route.public_relay),
+        # Whoever names a tor, and publishes nothing with it, means to go through it.
+        tor=route.tor or bool(route.tor_socks or (route.tor_control and not route.onion)),
+    )

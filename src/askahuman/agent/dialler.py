@@ -1,15 +1,19 @@
 """The one file in the agent that touches the relay's WebSocket: it keeps a Link connected."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from autobahn.twisted.websocket import WebSocketClientFactory, WebSocketClientProtocol
-from twisted.application.internet import ClientService
 from twisted.internet.defer import CancelledError, Deferred
+from twisted.internet.defer import TimeoutError as TimedOut
+from twisted.internet.error import ConnectingCancelledError
+from twisted.internet.protocol import connectionDone
+from twisted.internet.task import deferLater
 from twisted.python.failure import Failure
 
 from askahuman.agent.link import Link
+from askahuman.client.errors import Unreachable
 from askahuman.protocol.limits import FRAME_BYTES
 from askahuman.relay.websocket import Silent
 
@@ -17,25 +21,37 @@ PING_S = 20
 MAX_RETRY_S = 10
 
 
+class BadCertificate(Unreachable):
+    """Waiting will not mend it."""
+
+
 class _Socket(WebSocketClientProtocol):
     log = Silent()
     factory: Any
-    _opened = False
+    _lost: Failure = connectionDone
+
+    def connectionMade(self) -> None:
+        super().connectionMade()
+        self.factory.socket = self
+        if self.factory.opened.called:  # We gave up while a tunnel was still being dug.
+            self.dropConnection(abort=True)
+
+    def connectionLost(self, reason: Failure = connectionDone) -> None:
+        self._lost = reason
+        super().connectionLost(reason)
 
     def onOpen(self) -> None:
-        self._opened = True
-        if self.factory.stopped:
-            self.hang_up()
-        else:
-            self.factory.link.connected(self)
+        if not self.factory.opened.called:
+            self.factory.opened.callback(self)
 
     def onMessage(self, payload: bytes, isBinary: bool) -> None:
-        self.factory.link.received(payload)
+        self.factory.received(payload)
 
     def onClose(self, wasClean: bool, code: int | None, reason: str | None) -> None:
-        self.factory.link.disconnected(
-            "" if self._opened else f"{self.factory.host} is not answering as a relay: {reason}."
-        )
+        if not self.factory.opened.called:
+            self.factory.opened.errback(_why_not(self.factory.host, self._lost, reason))
+        elif not self.factory.closed.called:
+            self.factory.closed.callback(None)
 
     def send(self, frame: bytes) -> None:
         if self.state == self.STATE_OPEN:
@@ -45,52 +61,90 @@ class _Socket(WebSocketClientProtocol):
         self.dropConnection(abort=False)
 
 
+def _why_not(host: str, lost: Failure, reason: str | None) -> Unreachable:
+    # By name, so that a route with no TLS need not import it.
+    kind = type(lost.value)
+    if kind.__module__.startswith("service_identity"):
+        return BadCertificate(f"The certificate of {host} is for another name. Check the relay's address.")
+    if "certificate verify failed" in str(lost.value):
+        return BadCertificate(
+            f"The certificate of {host} has expired or is not trusted. Renew it, or give its authority with --ca-file."
+        )
+    if kind.__module__.startswith("OpenSSL"):
+        return Unreachable(f"{host} does not speak TLS on that port. Check the relay's address.")
+    return Unreachable(f"{host} is not answering as a relay: {reason}.")
+
+
 class _Factory(WebSocketClientFactory):
+    """Of one connection."""
+
     log = Silent()
     protocol = _Socket
-    noisy = stopped = False
+    noisy = False
 
-    def __init__(self, reactor: Any, url: str, link: Link, patience: int) -> None:
+    def __init__(self, reactor: Any, url: str, seconds: int) -> None:
         super().__init__(url, reactor=reactor, useragent="")
-        self.link = link
+        self.socket: _Socket | None = None
+        self.opened: Deferred[_Socket] = Deferred()
+        self.closed: Deferred[None] = Deferred()
+        self.received: Callable[[bytes], None] = lambda _: None
         self.setProtocolOptions(
-            autoPingInterval=PING_S,
-            autoPingTimeout=PING_S,
-            openHandshakeTimeout=patience // 3,
-            maxMessagePayloadSize=FRAME_BYTES,
+            autoPingInterval=PING_S, autoPingTimeout=seconds, openHandshakeTimeout=0, maxMessagePayloadSize=FRAME_BYTES
         )
 
 
-class _Reporting:
-    """An endpoint that tells the link why it could not connect."""
+async def _open(factory: _Factory, endpoint: Any) -> _Socket:
+    try:
+        await endpoint.connect(factory)
+        return await factory.opened
+    except Exception as error:  # Twisted's have no common base.
+        factory.opened.addErrback(lambda _: None).cancel()
+        if factory.socket:
+            factory.socket.dropConnection(abort=True)
+        if isinstance(error, CancelledError | ConnectingCancelledError):
+            raise CancelledError from None
+        if isinstance(error, Unreachable):
+            raise
+        raise Unreachable(f"Cannot connect to {factory.host}: {str(error).rstrip('.')}.") from None
 
-    def __init__(self, endpoint: Any) -> None:
-        self._endpoint = endpoint
-        self.report: Callable[[Failure], Failure] = lambda failure: failure
 
-    def connect(self, factory: Any) -> Deferred[Any]:
-        connecting: Deferred[Any] = self._endpoint.connect(factory)
-        return connecting.addErrback(self.report)
+def probe(reactor: Any, endpoint: Any, url: str) -> Deferred[None]:
+    """Opens the WebSocket once, and hangs up. Fails with Unreachable. The caller sets the time limit."""
+    return Deferred.fromCoroutine(_open(_Factory(reactor, url, PING_S), endpoint)).addCallback(_Socket.hang_up)
 
 
-def dial(reactor: Any, endpoint: Any, url: str, link: Link, patience: int) -> Callable[[], None]:
-    factory = _Factory(reactor, url, link, patience)
+def keep(
+    reactor: Any, locate: Callable[[], Awaitable[tuple[Any, str]]], link: Link, patience: int
+) -> Callable[[], None]:
+    """Until the function returned is called. `locate` gives each attempt's endpoint and URL, or raises Unreachable.
 
-    def report(failure: Failure) -> Failure:
-        if not failure.check(CancelledError):
-            link.disconnected(f"Cannot connect to {factory.host}: {failure.getErrorMessage().rstrip('.')}.")
-        return failure
+    Not a ClientService, which has one factory and so one URL, and sets no limit on an attempt.
+    """
+    seconds = patience // 3
 
-    def delay(_: int) -> float:
-        # Counted by the link, since a relay that accepts the socket may still refuse us.
-        return float(min(0.05 * 2 ** min(link.failures, 10), MAX_RETRY_S) * random.uniform(0.5, 1))
+    async def attempt() -> None:
+        endpoint, url = await locate()
+        factory = _Factory(reactor, url, seconds)
+        try:
+            socket = await Deferred.fromCoroutine(_open(factory, endpoint)).addTimeout(seconds, reactor)
+        except TimedOut:
+            raise Unreachable(f"{factory.host} did not answer within {seconds} seconds.") from None
+        try:
+            factory.received = link.received
+            link.connected(socket)
+            await factory.closed
+        finally:
+            factory.received = lambda _: None
+            socket.hang_up()
 
-    def stop() -> None:
-        factory.stopped = True
-        service.stopService()
+    async def forever() -> None:
+        while True:
+            try:
+                await attempt()
+                link.disconnected("")
+            except Unreachable as error:
+                link.disconnected(error.reason)
+            # Counted by the link, since a relay that accepts the socket may still refuse us.
+            await deferLater(reactor, min(0.05 * 2 ** min(link.failures, 10), MAX_RETRY_S) * random.uniform(0.5, 1))
 
-    reporting: Any = _Reporting(endpoint)
-    reporting.report = report
-    service = ClientService(reporting, factory, retryPolicy=delay, clock=reactor)
-    service.startService()
-    return stop
+    return Deferred.fromCoroutine(forever()).addErrback(lambda failure: failure.trap(CancelledError)).cancel

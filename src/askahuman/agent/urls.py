@@ -1,11 +1,13 @@
 """Relay addresses, from what people paste."""
 
 import ipaddress
+import re
 from urllib.parse import urlsplit, urlunsplit
 
 from askahuman.client.errors import InvalidRequest
 
 _SCHEMES = {"http": "ws", "https": "wss", "ws": "ws", "wss": "wss"}
+_NETLOC = re.compile(r"([\w.-]+|\[[\da-f:.]+\])(:\d+)?")
 
 
 def is_loopback(host: str) -> bool:
@@ -21,16 +23,17 @@ def socket_url(pasted: str) -> str:
     try:
         url = urlsplit(text if "://" in text else f"//{text}")
         host, _ = url.hostname or "", url.port
+        netloc = url.netloc.lower().replace(host, host.encode("idna").decode())
     except ValueError as error:
         raise InvalidRequest(f"{pasted!r} is not a relay's address: {error}.") from None
     may_be_plain = is_loopback(host) or host.endswith(".onion")
     scheme = _SCHEMES.get(url.scheme or ("ws" if may_be_plain else "wss"))
-    if not scheme or not host or url.username is not None or any(c.isspace() for c in text):
+    if not scheme or not host or url.port == 0 or not _NETLOC.fullmatch(netloc) or any(c.isspace() for c in text):
         raise InvalidRequest(f"{pasted!r} is not a relay's address. Give one like https://relay.example.")
     if scheme == "ws" and not may_be_plain:
         raise InvalidRequest(f"{pasted!r} is not encrypted, which only loopback and onions may be. Use https://.")
     prefix = url.path.rstrip("/").removesuffix("/app").removesuffix("/ws")
-    return urlunsplit((scheme, url.netloc.lower(), f"{prefix}/ws", "", ""))
+    return urlunsplit((scheme, netloc, f"{prefix}/ws", "", ""))
 
 
 def app_url(socket: str) -> str:
@@ -39,3 +42,7 @@ def app_url(socket: str) -> str:
 
 def is_local(url: str) -> bool:
     return is_loopback(urlsplit(url).hostname or "")
+
+
+def is_onion(url: str) -> bool:
+    return (urlsplit(url).hostname or "").rstrip(".").endswith(".onion")

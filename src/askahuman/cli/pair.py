@@ -5,7 +5,7 @@ from typing import Any
 
 from askahuman.cli import route_options
 from askahuman.cli.parser import parser
-from askahuman.client import display
+from askahuman.client import display, proxy
 from askahuman.client.connection import Connection
 
 
@@ -13,7 +13,8 @@ def main(argv: list[str]) -> int:
     options = parser(
         "pair",
         "Add a phone or browser, and remember how it reaches the relay. Devices already paired keep working.",
-        "askahuman pair\naskahuman pair --relay https://relay.example",
+        "askahuman pair --lan\naskahuman pair --onion --wake-url https://ntfy.sh/a-long-secret-topic\n"
+        "askahuman pair --relay https://relay.example --token-file token.txt",
     )
     route_options.add(options)
     options.add_argument("--wake-url", metavar="URL", default="", help="buzz this ntfy topic or webhook for it")
@@ -27,5 +28,6 @@ def pair(route: dict[str, object], wake_url: str = "", *, open_page: bool = Fals
         if event["event"] == "pairing":
             display.pairing(event, sys.stdout, open_page=open_page)
 
+    route = {"proxy": proxy.NO_PROXY, **route}  # A terminal's environment is whole, so here unset means none.
     if problem := Connection({"route": route}).request({"op": "pair", "wake_url": wake_url}, show)["problem"]:
         print(f"askahuman: {problem}", file=sys.stderr)

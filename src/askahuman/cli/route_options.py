@@ -3,16 +3,48 @@
 import argparse
 import os
 
+from askahuman.client import proxy
+from askahuman.client.errors import InvalidRequest
+
+_AS_TYPED = ("relay", "public_relay", "lan", "onion", "local", "tor", "tor_socks", "tor_control")
+_FILE_CHARACTERS = 1_000_000
+
 
 def add(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--relay",
-        metavar="URL",
-        default=os.environ.get("ASKAHUMAN_RELAY"),
-        help="where the agent dials (default: $ASKAHUMAN_RELAY, the last one used, or a relay of its own)",
-    )
-    parser.add_argument("--public-relay", metavar="URL", help="where the phone dials, if that differs")
+    option = parser.add_argument_group("ways to reach the device (default: the last one used, else --local)")
+    option.add_argument("--lan", action="store_true", help="serve the app on this Wi-Fi, over HTTPS")
+    option.add_argument("--onion", action="store_true", help="serve the app as a Tor onion service")
+    option.add_argument("--local", action="store_true", help="serve the app to a browser on this computer only")
+    option.add_argument("--relay", metavar="URL", help="use a standing relay (default: $ASKAHUMAN_RELAY)")
+    option.add_argument("--public-relay", metavar="URL", help="where the phone dials, if that differs")
+    option = parser.add_argument_group("how the agent dials ($HTTPS_PROXY and $NO_PROXY are honoured)")
+    option.add_argument("--token-file", metavar="FILE", help="a private relay's token (default: $ASKAHUMAN_TOKEN)")
+    option.add_argument("--ca-file", metavar="FILE", help="also trust the certificates in this PEM file")
+    option.add_argument("--tor", action="store_true", help="reach the relay and send pushes through Tor")
+    option.add_argument("--tor-socks", metavar="ENDPOINT", help="do so through a running tor, such as 9050")
+    option.add_argument("--tor-control", metavar="ENDPOINT", help="use a running tor's control port, such as 9051")
 
 
 def given(args: argparse.Namespace) -> dict[str, object]:
-    return {name: value for name in ("relay", "public_relay") if (value := getattr(args, name))}
+    """Files and variables are read here: the agent has another folder and an older environment."""
+    options = {name: getattr(args, name) for name in _AS_TYPED}
+    if not (args.relay or args.lan or args.onion or args.local):
+        options["relay"] = os.environ.get("ASKAHUMAN_RELAY")
+    if args.token_file:
+        options["token"] = _read("--token-file", args.token_file)
+    elif options["relay"]:
+        options["token"] = os.environ.get("ASKAHUMAN_TOKEN", "").strip()
+    options["ca"] = args.ca_file and _read("--ca-file", args.ca_file)
+    options["proxy"] = proxy.from_environment()
+    return {name: value for name, value in options.items() if value}
+
+
+def _read(option: str, path: str) -> str:
+    try:
+        with open(os.path.expanduser(path), encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(_FILE_CHARACTERS + 1)
+    except OSError as error:
+        raise InvalidRequest(f"Cannot read {option} {path}: {error.strerror}.") from None
+    if not text.strip() or len(text) > _FILE_CHARACTERS:
+        raise InvalidRequest(f"{option} {path} is {'over 1 MB' if text.strip() else 'empty'}. Is it the right file?")
+    return text.strip()

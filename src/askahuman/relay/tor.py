@@ -67,7 +67,8 @@ class TorService(Service):
         """Fails with a TorError if the next attempt does."""
         if self.ready:
             return succeed(None)
-        self._waiting.append(waiter := Deferred(self._waiting.remove))
+        waiter: Deferred[None] = Deferred(self._waiting.remove)
+        self._waiting.append(waiter)
         return waiter
 
     async def _use(self, tor: Any, held: ExitStack) -> str:

@@ -1,0 +1,158 @@
+"""The real network behind the core: the embedded relay's listeners, connections to other relays, and pushes."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from twisted.internet.defer import Deferred
+from twisted.internet.defer import TimeoutError as TimedOut
+
+from askahuman.agent import dialler, urls
+from askahuman.agent.link import Link
+from askahuman.agent.network.outbound import Outbound
+from askahuman.agent.network.parts import Need, Parts, needs_of, tor_for
+from askahuman.agent.route import Address, Route
+from askahuman.agent.store import Pairing, Store
+from askahuman.agent.waking import Buzz, Delivery
+from askahuman.client.errors import Unreachable
+
+if TYPE_CHECKING:
+    from askahuman.agent.push import Pusher
+
+_HERE = "This address works in a browser on this computer only. For a phone: askahuman pair --lan, or --onion."
+_ONION = (
+    "This works from anywhere, in Tor Browser or behind Orbot, while this computer is on. An onion cannot send "
+    "notifications (use --wake-url), and Tor Browser forgets the pairing when it closes."
+)
+_RELAY = "This works wherever that address can be reached. For notifications on an iPhone, add it to the Home Screen."
+_PROBE_S = 5
+
+
+class RealNetwork:
+    def __init__(self, reactor: Any, store: Store) -> None:
+        self._reactor, self._store = reactor, store
+        self._parts = Parts(reactor, store)
+        self._outbound = Outbound(reactor, store.folder, self._socks)
+        self._dials: set[_Dial] = set()
+
+    def prepare(self, route: Route, progress: Callable[[str], None]) -> Deferred[Address]:
+        return Deferred.fromCoroutine(self._prepare(route, progress))
+
+    def dial(self, route: Route, shard: str, link: Link) -> Callable[[], None]:
+        self._dials.add(dial := _Dial(route, shard, link))
+        self._start(dial)
+
+        def hang_up() -> None:
+            self._dials.discard(dial)
+            dial.stop()
+
+        return hang_up
+
+    def buzz(self, pairing: Pairing, buzz: Buzz) -> Deferred[Delivery]:
+        return Deferred.fromCoroutine(self._pusher.buzz(self._outbound.http(pairing.route), pairing, buzz))
+
+    def report(self) -> list[dict[str, Any]]:
+        return self._parts.report() + self._outbound.proxy.report()
+
+    def follow(self, route: Route) -> None:
+        """A relay reached through Tor for one device and directly for another would know us all the same."""
+
+        def is_exposed(other: Route) -> bool:
+            return route.tor and other.relay == route.relay and not other.through_tor
+
+        def hidden(other: Route) -> Route:
+            control = other.tor_control or route.tor_control
+            return msgspec.structs.replace(other, tor=True, tor_socks=route.tor_socks, tor_control=control)
+
+        for pairing in self._store.state.pairings:
+            if is_exposed(pairing.route):
+                pairing.route = hidden(pairing.route)
+                self._store.save()
+        for dial in [dial for dial in self._dials if is_exposed(dial.route)]:
+            dial.stop()
+            dial.link.disconnected("")
+            dial.route = hidden(dial.route)
+            self._start(dial)
+
+    async def _prepare(self, route: Route, progress: Callable[[str], None]) -> Address:
+        needs = needs_of(route, inviting=True)
+        release = self._parts.hold(needs, progress)
+        try:
+            await self._parts.ready(needs, route.patience)
+            if route.relay and not urls.is_onion(route.relay):
+                await self._probe(route, progress)
+            self.follow(route)
+            return self._address(route)
+        finally:
+            release()
+
+    async def _probe(self, route: Route, progress: Callable[[str], None]) -> None:
+        """Someone is watching, so say at once what is wrong. Only a bad certificate is not worth waiting out."""
+        endpoint = self._outbound.endpoint(route, route.relay)
+        try:
+            await dialler.probe(self._reactor, endpoint, route.relay).addTimeout(_PROBE_S, self._reactor)
+        except dialler.BadCertificate:
+            raise
+        except Unreachable as error:
+            progress(f"{error.reason} Trying for {route.patience} seconds.")
+        except TimedOut:
+            progress("Waiting for the relay.")
+
+    def _address(self, route: Route) -> Address:
+        if route.lan:
+            address: Address = self._parts["trust", ""].address
+            return address
+        if route.onion:
+            return Address(f"http://{self._parts['onion', route.tor_control].hostname}/app", _ONION)
+        app = urls.app_url(route.public_relay or self._url(route))
+        about = _HERE if urls.is_local(app) else _ONION if urls.is_onion(app) else _RELAY
+        if route.public_relay and not route.relay:
+            about = f"Your tunnel must lead to http://127.0.0.1:{self._store.state.port}. {about}"
+        return Address(app, about)
+
+    def _start(self, dial: "_Dial") -> None:
+        route = dial.route
+        pairing = next((each for each in self._store.state.pairings if each.shard == dial.shard), None)
+        needs = needs_of(route, inviting=not pairing)
+        onion_wake = pairing and urls.is_onion(pairing.wake_url)
+        release = self._parts.hold(needs + (tor_for(route) if onion_wake else []))
+
+        async def locate() -> tuple[Any, str]:
+            # Only once the device could reach the relay as well, or a question would wait there unseen.
+            await self._parts.ready(needs, route.patience // 3)
+            url = self._url(route)
+            return self._outbound.endpoint(route if route.relay else Route(), url), f"{url}?shard={dial.shard}"
+
+        hang_up = dialler.keep(self._reactor, locate, dial.link, route.patience)
+
+        def stop() -> None:
+            dial.stop = lambda: None
+            hang_up()
+            release()
+
+        dial.stop = stop
+
+    def _url(self, route: Route) -> str:
+        return route.relay or f"ws://127.0.0.1:{self._store.state.port}/ws"
+
+    async def _socks(self, route: Route) -> str:
+        needs: list[Need] = tor_for(route)
+        if not needs:
+            return route.tor_socks
+        await self._parts.ready(needs, route.patience)
+        if not (listeners := self._parts[needs[0]].socks):
+            raise Unreachable("That tor has no SocksPort. Give it one, or give --tor-socks.")
+        return str(listeners[0])
+
+    @cached_property
+    def _pusher(self) -> "Pusher":
+        from askahuman.agent.push import Pusher  # Slow to import, and many agents never push.
+
+        return Pusher(self._reactor)
+
+
+class _Dial:
+    def __init__(self, route: Route, shard: str, link: Link) -> None:
+        self.route, self.shard, self.link = route, shard, link
+        self.stop: Callable[[], None] = lambda: None

@@ -1,0 +1,134 @@
+"""The embedded relay on the home network, over HTTPS, under an authority of this computer's own."""
+
+import ipaddress
+import re
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import urlsplit
+
+from twisted.internet.defer import Deferred
+from twisted.internet.protocol import Factory
+from twisted.internet.ssl import PrivateCertificate
+from twisted.protocols.tls import TLSMemoryBIOFactory
+
+from askahuman.agent.network.authority import LEAF_DAYS, Authority
+from askahuman.agent.network.listener import Listener
+from askahuman.agent.store import Store, write_private
+from askahuman.client.errors import Unreachable
+
+PORT = 8643
+_RENEW_AFTER = timedelta(days=LEAF_DAYS // 3)
+_LOOK_UP_S = 2
+
+
+class NearbyOnly(Factory):
+    """We listen on every interface, as addresses change; one of them may face the internet."""
+
+    noisy = False
+
+    def __init__(self, factory: Callable[[], Any]) -> None:
+        self._factory = factory
+
+    def buildProtocol(self, addr: Any) -> Any:
+        factory = None if ipaddress.ip_address(addr.host).is_global else self._factory()
+        return factory and factory.buildProtocol(addr)
+
+
+class Lan(Listener):
+    def __init__(self, reactor: Any, store: Store, site: Any) -> None:
+        super().__init__(reactor)
+        self._store, self._site = store, site
+        self._file = store.folder and store.folder / "lan-authority.pem"
+        self._leaf: tuple[datetime, Any] | None = None
+        self.authority: Authority | None = None
+        self.number = PORT
+
+    def when_ready(self) -> None:
+        if self.ready:
+            return
+        self.authority = self.authority or self._load()
+        apps = self._apps()
+        self.number = self._listen(
+            NearbyOnly(self._tls), "0.0.0.0", apps[0].port if apps else self.number, fixed=bool(apps)
+        )
+        self._describe()
+
+    async def hosts(self) -> list[str]:
+        """What a new device can call this computer, best first. Makes a new authority only if the old fits none."""
+        name, address, old = local_name(), local_address(), self.authority
+        in_use = any(app.hostname == name for app in self._apps())
+        hosts = [name, address] if in_use or await self._resolves(name) else [address]
+        if old and self._now() < old.certificate.not_valid_after_utc:
+            covered = [host for host in hosts if host in (old.name, old.address)]
+            if covered:
+                return covered
+        new = Authority.create(name, address, self._now())
+        if self._file:
+            try:
+                write_private(self._file, new.pem)
+            except OSError as error:
+                raise Unreachable(f"Cannot write {self._file}: {error.strerror}.") from None
+        self.authority, self._leaf = new, None
+        self._describe()
+        return hosts
+
+    def _apps(self) -> list[Any]:
+        return [urlsplit(pairing.app) for pairing in self._store.state.pairings if pairing.route.lan]
+
+    def _now(self) -> datetime:
+        return datetime.fromtimestamp(self._reactor.seconds(), UTC)
+
+    def _load(self) -> Authority | None:
+        try:
+            return Authority(self._file.read_bytes()) if self._file and self._file.exists() else None
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is damaged"
+            self.state = f"Cannot read {self._file}: {cause}. Restore it, or remove it and run `askahuman pair --lan`."
+            raise Unreachable(self.state) from None
+
+    def _describe(self) -> None:
+        self.state = "There is no certificate. Run `askahuman pair --lan`, and trust the new one."
+        if authority := self.authority:
+            self.state = (
+                f"Serving HTTPS on port {self.number} as {authority.name} and {authority.address}. The certificate "
+                f"renews itself; its authority lasts until {authority.certificate.not_valid_after_utc:%Y-%m-%d}."
+            )
+
+    def _tls(self) -> Any:
+        """The leaf is made when a connection needs it and never stored, so no timer or sleep can leave it stale."""
+        if not self.authority:
+            return None
+        now = self._now()
+        if not self._leaf or not self._leaf[0] <= now < self._leaf[0] + _RENEW_AFTER:
+            options = PrivateCertificate.loadPEM(self.authority.issue(now)).options()
+            self._leaf = now, TLSMemoryBIOFactory(options, False, self._site)
+        return self._leaf[1]
+
+    async def _resolves(self, name: str) -> bool:
+        """Without Bonjour or Avahi, no one answers for the name."""
+        found: Deferred[str] = self._reactor.resolve(name).addTimeout(_LOOK_UP_S, self._reactor)
+        return await found.addCallbacks(lambda _: True, lambda _: False)
+
+
+def local_name() -> str:
+    if sys.platform == "darwin":  # There the host name is often the router's idea, and not Bonjour's.
+        name = subprocess.run(["/usr/sbin/scutil", "--get", "LocalHostName"], capture_output=True, text=True).stdout
+    else:
+        name = socket.gethostname().split(".")[0]
+    return f"{re.sub(r'[^a-z0-9]', '-', name.lower()).strip('-')[:63] or 'askahuman'}.local"
+
+
+def local_address() -> str:
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        try:
+            probe.connect(("224.0.0.251", 5353))  # Sends nothing. The kernel picks the address that mDNS would use.
+        except OSError:
+            raise Unreachable("This computer is on no network. Join the phone's Wi-Fi, and try again.") from None
+        address: str = probe.getsockname()[0]
+    if ipaddress.ip_address(address).is_global:
+        raise Unreachable(f"This computer's address, {address}, is on no home network. Use --onion or --relay.")
+    return address
