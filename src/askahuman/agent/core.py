@@ -16,6 +16,9 @@ from askahuman.client.errors import AskError, InvalidRequest, NotPaired
 from askahuman.protocol import VERSION, messages
 from askahuman.protocol.handshake import Paired
 
+_ERA = 10**9  # More versions than one run uses.
+_YEAR = 365 * 86_400 * 10**6  # In versions, which start from the time in microseconds.
+
 
 class Agent:
     def __init__(self, clock: IReactorTime, network: Network, store: Store, machine: str) -> None:
@@ -23,28 +26,39 @@ class Agent:
         self.devices: list[Device] = []
         self.desk = Desk(clock, self.devices)
         self.callers: dict[str, str] = {}
+        self._connections: dict[str, object] = {}  # The newest of each caller.
         self.invitation: Invitation | None = None
-        self.versions = self._versions()
+        self.run = secrets.token_hex(8)
+        last, now = store.state.first_version, now_ms(clock) * 1000
+        self._begin_era(now if now > last else last + _ERA)
+        self._last_credible_era = self.era + _YEAR
         self.devices += [Device(self, pairing) for pairing in store.state.pairings]
         self.announce()
 
-    def _versions(self) -> Iterator[int]:
-        """Above all of an earlier run's, even if the clock went back or the last run could not save."""
-        state, now = self.store.state, now_ms(self.clock) * 1000
-        state.first_version = now if now > state.first_version else state.first_version + 10**9
+    def _begin_era(self, first_version: int) -> None:
+        """Devices ignore a version lower than an earlier run's. The clock, the state or a caller tells us of those."""
+        self.era = self.store.state.first_version = first_version
+        self.versions: Iterator[int] = itertools.count(first_version)
         self.store.save()
-        return itertools.count(state.first_version)
 
-    def arrive(self, caller_id: str, name: str) -> None:
+    def outrun(self, era: int) -> None:
+        """A caller recalls this era of another run. Ours is no later if the clock went back and saving failed."""
+        if self.era <= era <= self._last_credible_era:  # Or one caller could use up all versions for good.
+            self._begin_era(era + _ERA)
+            self.announce()
+
+    def arrive(self, caller_id: str, name: str, connection: object) -> None:
+        self._connections[caller_id] = connection
         if self.callers.get(caller_id) != name:
             self.callers[caller_id] = name
             for device in self.devices:
                 device.put(caller_id, messages.Caller(name))
 
-    def depart(self, caller_id: str) -> None:
-        self.callers.pop(caller_id, None)
-        for device in self.devices:
-            device.link.delete(caller_id)
+    def depart(self, caller_id: str, connection: object) -> None:
+        if self._connections.get(caller_id) is connection:  # It may have come back before we saw it leave.
+            del self._connections[caller_id], self.callers[caller_id]
+            for device in self.devices:
+                device.link.delete(caller_id)
 
     def invite(self, route: Route | None = None) -> Invitation:
         """The pairing in progress, started if need be. However many callers ask, there is one."""

@@ -1,6 +1,7 @@
 """The open questions.
 
-Invariants: a question ends exactly once, in `_end`; and `answer` is the only way for it to end well.
+Invariants: a question ends exactly once, in `_end`; and it ends well only with an answer that fits it and that a
+paired device has signed.
 """
 
 from collections.abc import Callable, Collection
@@ -28,6 +29,7 @@ class Ticket:
     key: str = ""
     held: bool = False  # By a relay, at some time.
     received: bool = False  # By a device, at some time.
+    taken: Answer | None = None  # The answer that won, perhaps at an earlier agent.
     shown: bytes = b""  # The question's JSON, which an answer must have signed.
     expiry: Timer | None = None
     patience: Timer | None = None
@@ -49,6 +51,11 @@ class Screen(Protocol):
     @property
     def problem(self) -> str: ...
 
+    @property
+    def name(self) -> str: ...
+
+    def has_signed(self, ticket: Ticket, answer: Answer) -> bool: ...
+
     def show(self, ticket: Ticket) -> None: ...
 
     def conclude(self, question_id: str, outcome: Outcome) -> None: ...
@@ -67,6 +74,11 @@ class Desk:
             self.fail(older, Withdrawn("The same call came again on a newer connection."))
         ticket.shown = messages.encode(question)
         self.tickets[question.id] = ticket
+        # An answer that won stays the winner: neither another device's nor the expiry may overtake it now.
+        for screen in self._screens:
+            if ticket.taken and self._accept(ticket, ticket.taken, screen):
+                return
+        ticket.taken = None
         if question.expires_at:
             ticket.expiry = Timer(self._clock)
             ticket.expiry.start(question.expires_at / 1000 - self._clock.seconds(), lambda: self._expire(ticket))
@@ -79,12 +91,11 @@ class Desk:
         for ticket in list(self.tickets.values()):
             self._offer(ticket, screen)
 
-    def answer(self, ticket: Ticket, answer: Answer, device_name: str) -> None:
-        """Takes an answer whose signature has been checked."""
+    def answer(self, ticket: Ticket, answer: Answer, screen: Screen) -> None:
         if 0 < ticket.question.expires_at <= now_ms(self._clock):
             self._expire(ticket)
-        elif answers.fits(answer, ticket.question):
-            self._end(ticket, answer, "answered", device_name)
+        else:
+            self._accept(ticket, answer, screen)
 
     def refused(self, ticket: Ticket, screen: Screen) -> None:
         """A relay said no. With no other left to try, the caller need not wait out its patience."""
@@ -99,6 +110,12 @@ class Desk:
     def fail_all(self, error: AskError) -> None:
         for ticket in list(self.tickets.values()):
             self.fail(ticket, error)
+
+    def _accept(self, ticket: Ticket, answer: Answer, screen: Screen) -> bool:
+        if good := answers.fits(answer, ticket.question) and screen.has_signed(ticket, answer):
+            ticket.taken = answer
+            self._end(ticket, answer, "answered", screen.name)
+        return good
 
     def _offer(self, ticket: Ticket, screen: Screen) -> None:
         if not ticket.held and not ticket.patience:

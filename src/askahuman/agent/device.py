@@ -41,7 +41,7 @@ class Device:
         self._theirs: dict[str, tuple[int, FromDevice]] = {}
         self._recent: OrderedDict[str, None] = OrderedDict()
         self._unseen: set[str] = set()  # Older outcomes, kept because the device still offers its answer.
-        self._test = ""
+        self._test, self._test_version = "", 0
         self._removed = False
         self.mismatch = ""
         self.delivery: Delivery | None = None
@@ -56,6 +56,13 @@ class Device:
     @property
     def problem(self) -> str:
         return self.link.problem
+
+    @property
+    def name(self) -> str:
+        return self.pairing.name
+
+    def has_signed(self, ticket: Ticket, answer: Answer) -> bool:
+        return answers.is_signed(answer, self.pairing.key, self._sealer.mailbox, ticket.question.id, ticket.shown)
 
     def put(self, slot: str, message: FromAgent) -> None:
         if not self._removed:
@@ -112,6 +119,8 @@ class Device:
             version, text = self._sealer.unseal(slot, body)
             message = messages.from_device.decode(text)
         except (Unsealable, *frames.MALFORMED):
+            if slot not in self._theirs:
+                self.link.ignore(slot)
             return
         if slot not in self._theirs or version > self._theirs[slot][0]:
             self._theirs[slot] = (version, message)
@@ -171,18 +180,16 @@ class Device:
                 self._describe(version, message)
             case messages.Looking(nonce):
                 self.waker.looking(nonce)
-            case messages.BuzzTest(nonce) if nonce != self._test:
-                self._test = nonce
+            case messages.BuzzTest(nonce) if nonce != self._test and version > self._test_version:
+                self._test, self._test_version = nonce, version
                 self.buzz(test=nonce)
             case messages.Bye():
                 self._owner.remove(self)
 
     def _consider(self, ticket: Ticket, message: FromDevice) -> None:
         ticket.advance(received=True)
-        if isinstance(message, Answer) and answers.is_signed(
-            message, self.pairing.key, self._sealer.mailbox, ticket.question.id, ticket.shown
-        ):
-            self._desk.answer(ticket, message, self.pairing.name)
+        if isinstance(message, Answer):
+            self._desk.answer(ticket, message, self)
 
     def _describe(self, version: int, device: messages.Device) -> None:
         pairing = self.pairing

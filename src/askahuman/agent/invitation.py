@@ -138,6 +138,7 @@ class _Attempt:
     def slot_changed(self, slot: str, body: bytes | None) -> None:
         if body is None:
             return
+        self._link.ignore(slot)  # Only the first body counts, so its going would mean nothing.
         self._join()
         confirmed = "confirm" in self._handshake.slots
         result: Paired | Refused | None

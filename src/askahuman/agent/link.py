@@ -13,6 +13,9 @@ from askahuman.protocol import VERSION, frames
 from askahuman.protocol.frames import Side
 
 RETRY_REFUSED_S = 30
+_REFUSAL_CHARS = 300
+
+WhenHeld = Callable[[], None]
 
 
 class Wire(Protocol):
@@ -32,21 +35,22 @@ class Listener(Protocol):
 
 class Link:
     def __init__(self, clock: IReactorTime, box: str, listener: Listener, token: str = "", side: Side = "agent"):
-        self._box, self._side, self._listener, self._token = box, side, listener, token
+        self.box, self.side, self._listener, self._token = box, side, listener, token
         self._wire: Wire | None = None
         self._slots: dict[str, bytes] = {}
-        self._theirs: set[str] = set()
-        self._refused: set[str] = set()
+        self._theirs: dict[str, None] = {}
         self._retry = Timer(clock)
-        self._unconfirmed: dict[str, Callable[[], None]] = {}
-        self._confirming: dict[str, Callable[[], None]] | None = None  # Those put before the ping now out.
+        # A slot that the relay is not known to hold is in one of these three, at most.
+        self._unconfirmed: dict[str, WhenHeld] = {}
+        self._confirming: dict[str, WhenHeld] | None = None  # Those put before the ping now out.
+        self._refused: dict[str, WhenHeld | None] = {}
         self.open = self.peer_online = False
         self.problem = "The relay has not answered."
         self.failures = 0  # Since the box was last held; the dialler waits accordingly.
 
-    def put(self, slot: str, body: bytes, when_held: Callable[[], None] | None = None) -> None:
+    def put(self, slot: str, body: bytes, when_held: WhenHeld | None = None) -> None:
         self._forget(slot)
-        self._slots[slot] = frames.encode(frames.Put(self._box, slot, body))
+        self._slots[slot] = frames.encode(frames.Put(self.box, slot, body))
         if when_held:
             self._unconfirmed[slot] = when_held
         if self._wire:
@@ -56,7 +60,11 @@ class Link:
     def delete(self, slot: str) -> None:
         self._forget(slot)
         if self._slots.pop(slot, None):
-            self._send(frames.Del(self._box, slot))
+            self._send(frames.Del(self.box, slot))
+
+    def ignore(self, slot: str) -> None:
+        """Forgets that the other side has this slot, so that a relay cannot fill our memory with names."""
+        self._theirs.pop(slot, None)
 
     def clear(self) -> None:
         for slot in list(self._slots):
@@ -64,14 +72,14 @@ class Link:
 
     def close(self) -> None:
         self._retry.stop()
-        self._send(frames.Close(self._box))
+        self._send(frames.Close(self.box))
         self._wire = None
 
     def connected(self, wire: Wire) -> None:
         self._wire = wire
-        self._refused.clear()
+        self._take_refused()
         self._send(frames.Hello(VERSION, self._token))
-        self._send(frames.Open(self._box, self._side, tuple(self._slots)))
+        self._send(frames.Open(self.box, self.side, tuple(self._slots)))
         for frame in self._slots.values():
             wire.send(frame)
         self._confirm()
@@ -92,16 +100,17 @@ class Link:
         except frames.MALFORMED:
             return
         match frame:
-            case frames.Put(self._box, slot, body):
-                self._theirs.add(slot)
+            case frames.Put(self.box, slot, body):
+                self._theirs[slot] = None
                 self._listener.slot_changed(slot, body)
-            case frames.Del(self._box, slot):
-                self._drop_theirs({slot})
-            case frames.Peer(self._box, online, names):
+            case frames.Del(self.box, slot):
+                self._drop_theirs([slot])
+            case frames.Peer(self.box, online, names):
                 self.open, self.peer_online, self.failures = True, online, 0
                 self.problem = "The connection to the relay was lost."
                 if names is not None:
-                    self._drop_theirs(self._theirs.difference(names))
+                    kept = set(names)
+                    self._drop_theirs([slot for slot in self._theirs if slot not in kept])
                 self._listener.presence(online)
             case frames.Pong():
                 confirmed, self._confirming = self._confirming or {}, None
@@ -112,11 +121,11 @@ class Link:
                 self._error(frame)
 
     def _error(self, error: frames.Error) -> None:
-        self.problem = f"The relay refused: {error.message}"
+        # These words reach terminals and models, from a party that we do not trust.
+        fit = len(error.message) <= _REFUSAL_CHARS and error.message.isprintable()
+        self.problem = f"The relay refused: {error.message}" if fit else "The relay refused, in words unfit to show."
         if error.slot in self._slots:
-            if when_held := (self._confirming or {}).pop(error.slot, None):
-                self._unconfirmed[error.slot] = when_held
-            self._refused.add(error.slot)
+            self._refused[error.slot] = self._forget(error.slot)
             if not self._retry.running:
                 self._retry.start(RETRY_REFUSED_S, self._put_refused)
         elif not error.slot and (wire := self._wire):
@@ -126,26 +135,29 @@ class Link:
         self._listener.refused(error)
 
     def _put_refused(self) -> None:
-        refused, self._refused = self._refused, set()
         if self._wire:
-            for slot in refused:
+            for slot in self._take_refused():
                 self._wire.send(self._slots[slot])
             self._confirm()
 
+    def _take_refused(self) -> list[str]:
+        refused, self._refused = self._refused, {}
+        self._unconfirmed |= {slot: when_held for slot, when_held in refused.items() if when_held}
+        return list(refused)
+
     def _confirm(self) -> None:
         """Frames are handled in order, so one pong vouches for every put before its ping."""
-        if self._wire and self._confirming is None and (slots := self._unconfirmed.keys() - self._refused):
-            self._confirming = {slot: self._unconfirmed.pop(slot) for slot in slots}
+        if self._wire and self._confirming is None and self._unconfirmed:
+            self._confirming, self._unconfirmed = self._unconfirmed, {}
             self._send(frames.Ping(0))
 
-    def _forget(self, slot: str) -> None:
-        self._refused.discard(slot)
-        self._unconfirmed.pop(slot, None)
-        (self._confirming or {}).pop(slot, None)
+    def _forget(self, slot: str) -> WhenHeld | None:
+        confirming = self._confirming or {}
+        return self._refused.pop(slot, None) or self._unconfirmed.pop(slot, None) or confirming.pop(slot, None)
 
-    def _drop_theirs(self, slots: set[str]) -> None:
-        self._theirs -= slots
+    def _drop_theirs(self, slots: list[str]) -> None:
         for slot in slots:
+            self.ignore(slot)
             self._listener.slot_changed(slot, None)
 
     def _send(self, frame: frames.ToRelay) -> None:
