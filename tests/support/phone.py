@@ -12,17 +12,23 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from askahuman.agent.link import Link
 from askahuman.protocol import VERSION, answers, messages
 from askahuman.protocol.codes import Code
-from askahuman.protocol.pake import Exchange
+from askahuman.protocol.pake import BadShare, Exchange
 from askahuman.protocol.sealing import Sealer, Unsealable
 
 
+def signed(key, mailbox, question_id, shown, verdict, value, note):
+    text = answers.signed_bytes(mailbox, question_id, shown, verdict, value, note)
+    r, s = decode_dss_signature(key.sign(text, ec.ECDSA(SHA256())))
+    return messages.Answer(verdict, value, note, r.to_bytes(32) + s.to_bytes(32))
+
+
 class Phone:
-    def __init__(self, clock, dial, name="Test phone"):
+    def __init__(self, clock, dial, name="Test phone", key=None):
         self.clock, self.dial, self.name = clock, dial, name
-        self.key = ec.generate_private_key(ec.SECP256R1())
+        self.key = key or ec.generate_private_key(ec.SECP256R1())
         self.shard = secrets.token_hex(8)
         self.versions = itertools.count(time.time_ns() // 1000)
-        self.sealer = self.link = self.push = None
+        self.secret = self.sealer = self.link = self.push = None
         self.in_view = self.removed = False
         self.errors = []  # The relay's error frames, and "wrong_code".
         self.slots = {}  # The agent's, opened: name -> message.
@@ -41,6 +47,14 @@ class Phone:
         return [message for message in list(self.slots.values()) if isinstance(message, messages.Question)]
 
     @property
+    def unanswered(self):
+        return [q for q in self.questions if self.answers.get(q.id, (None,))[0] != self.shown[q.id]]
+
+    @property
+    def public_key(self):
+        return self.key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+
+    @property
     def roster(self):
         return sorted(message.name for message in list(self.slots.values()) if isinstance(message, messages.Caller))
 
@@ -57,9 +71,7 @@ class Phone:
 
     def sign(self, question, verdict, value="", note="", shown=None):
         shown = shown or self.shown[question.id]
-        signed = answers.signed_bytes(self.sealer.mailbox, question.id, shown, verdict, value, note)
-        r, s = decode_dss_signature(self.key.sign(signed, ec.ECDSA(SHA256())))
-        return messages.Answer(verdict, value, note, r.to_bytes(32) + s.to_bytes(32))
+        return signed(self.key, self.sealer.mailbox, question.id, shown, verdict, value, note)
 
     def answer(self, question, verdict="approve", value="", note=""):
         self.answers[question.id] = (self.shown[question.id], self.sign(question, verdict, value, note))
@@ -71,6 +83,21 @@ class Phone:
 
     def put(self, slot, message):
         self.link.put(slot, self.sealer.seal(slot, next(self.versions), messages.encode(message)))
+
+    def adopt(self, secret):
+        self.secret, self.sealer = secret, Sealer(secret, "device")
+        self.link = Link(self.clock, self.sealer.mailbox, self, side="device")
+
+    def reload(self):
+        """As when the app is killed and opened: only keys, versions, answers and outcomes were stored."""
+        self.disconnect()
+        self.slots.clear()
+        self.adopt(self.secret)
+        self.connect()
+        self.subscribe(self.push)
+        for slot, (_, answer) in self.answers.items():
+            if slot not in self.outcomes:
+                self.put(slot, answer)
 
     def connect(self):
         self._hang_ups.append(self.dial(self.shard, self.link))
@@ -124,9 +151,14 @@ class _Joining:
         phone._hang_ups.append(self.hang_up)
 
     def slot_changed(self, slot, body):
-        self.theirs.setdefault(slot, body)
+        if body is not None:
+            self.theirs.setdefault(slot, body)
         if not self.schedule and "pake" in self.theirs:
-            self.schedule = self.exchange.finish(self.theirs["pake"][1:])
+            try:
+                self.schedule = self.exchange.finish(self.theirs["pake"][1:])
+            except BadShare:
+                self.hang_up()
+                return
             self.link.put("confirm", self.schedule.confirm_b)
         if self.schedule and "confirm" in self.theirs and not self.done:
             self.done = True
@@ -136,11 +168,9 @@ class _Joining:
                 self.phone.errors.append("wrong_code")
 
     def join(self, phone):
-        phone.sealer = Sealer(self.schedule.secret, "device")
-        key = phone.key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
-        join = messages.encode(messages.Join(phone.name, key, phone.shard))
+        phone.adopt(self.schedule.secret)
+        join = messages.encode(messages.Join(phone.name, phone.public_key, phone.shard))
         self.link.put("join", phone.sealer.seal("join", 1, join))
-        phone.link = Link(phone.clock, phone.sealer.mailbox, phone, side="device")
         phone.subscribe(phone.push)
         phone.connect()
 

@@ -113,7 +113,7 @@ class Client:
         call.deferred = self.caller.ask(call.request, call.stamp, self.name, call.max_wait).addBoth(end)
 
 
-class _Network:
+class Network:
     def __init__(self, world):
         self.world = world
 
@@ -142,7 +142,7 @@ class World:
         self._start_agent()
 
     def _start_agent(self):
-        self.network = _Network(self)
+        self.network = Network(self)
         self.agent = Agent(self.clock, self.network, Store(self.folder), "workshop")
 
     def restart_agent(self):

@@ -1,0 +1,138 @@
+"""A world that starts already paired, and whose agent has a clock and a disk of its own to go wrong."""
+
+import itertools
+
+import msgspec
+from cryptography.hazmat.primitives.asymmetric import ec
+from twisted.internet.task import Clock
+
+from askahuman.agent.core import Agent
+from askahuman.agent.invitation import Invitation
+from askahuman.agent.route import Route
+from askahuman.agent.store import Pairing, State, Store
+from askahuman.protocol import messages
+from askahuman.protocol.handshake import Paired
+from tests.support.phone import Phone
+from tests.support.world import Network, World
+
+KEYS = [ec.derive_private_key(1000 + n, ec.SECP256R1()) for n in range(4)]
+_PUSH = messages.Subscription("https://push.test/1", "", "", "", "https://relay.test/app")
+
+
+class Disk:
+    def __init__(self, state):
+        self.content = msgspec.json.encode(state)
+        self.full = self.stale = self.ever_stale = False
+
+
+class _Store(Store):
+    def __init__(self, disk):
+        super().__init__(None)
+        self._disk, self.state = disk, msgspec.json.decode(disk.content, type=State)
+
+    def save(self):
+        disk = self._disk
+        disk.stale = disk.full
+        disk.ever_stale |= disk.full
+        if not disk.full:
+            disk.content = msgspec.json.encode(self.state)
+
+
+class Stage(World):
+    def __init__(self, ledger, devices):
+        self.ledger, self.phones, self._devices = ledger, [], devices
+        self.agent_clock = self.disk = None
+        self.rewound = False
+        self._ids = itertools.count(1)
+        super().__init__()
+        for phone in self.phones:
+            self._switch_on(phone)
+        self.settle()
+
+    def new_id(self):
+        """Counted, not drawn, so that a schedule replays exactly."""
+        return f"{next(self._ids):032x}"
+
+    @property
+    def now(self):
+        """By the computer's clock, in milliseconds."""
+        return int(self.agent_clock.seconds() * 1000)
+
+    @property
+    def paired(self):
+        return [phone for phone in self.phones if phone not in self.ledger.removed]
+
+    def device(self, phone):
+        return next((device for device in self.agent.devices if device.pairing.shard == phone.shard), None)
+
+    def add_phone(self):
+        """As if its user had typed the code, but without the cost of SPAKE2."""
+        phone = self._make_phone()
+        join = messages.Join(phone.name, phone.public_key, phone.shard)
+        Invitation(self.agent_clock, self.network, self.agent._invited).end(Paired(phone.secret, join))
+        self._switch_on(phone)
+
+    def restart_phone(self, phone):
+        for line in self.lines:
+            if line.owner is phone:
+                line.wanted = False
+                line.drop()
+        phone.reload()
+
+    def restart_agent(self, rewind=0):
+        self.rewound |= bool(rewind)
+        self._restart_at = self.agent_clock.seconds() + 0.25 - rewind
+        super().restart_agent()
+
+    def dial(self, link, owner):
+        put = link.put
+
+        def watched(slot, body, when_held=None):
+            self.ledger.sealed(self, link, slot, body)
+            put(slot, body, when_held)
+
+        link.put = watched
+        return super().dial(link, owner)
+
+    def sleep(self, seconds):
+        """Time passes, and no frame moves."""
+        self.clock.advance(seconds)
+        self.agent_clock.advance(seconds)
+        self.ledger.time_passed(self)
+
+    def wait(self, seconds):
+        self.settle()
+        while seconds > 0:
+            due = [c.calls[0].getTime() - c.seconds() for c in (self.clock, self.agent_clock) if c.calls]
+            self.sleep(step := min([seconds, *due]) + 0.001)
+            seconds -= step
+            self.settle()
+
+    def _start_agent(self):
+        if not self.disk:
+            self._restart_at = self.clock.seconds()
+            self.disk = Disk(State(pairings=[self._saved(self._make_phone()) for _ in range(self._devices)]))
+        stale = self.disk.stale
+        self.agent_clock = Clock()
+        self.agent_clock.advance(self._restart_at)
+        self.network = Network(self)
+        if stale:  # The user was told that changes would last only until the agent stopped.
+            shards = {pairing.shard for pairing in _Store(self.disk).state.pairings}
+            self.ledger.removed = {phone for phone in self.phones if phone.shard not in shards}
+        self.agent = Agent(self.agent_clock, self.network, _Store(self.disk), "workshop")
+        self.ledger.watch(self, stale)
+
+    def _make_phone(self):
+        n = len(self.phones)
+        phone = Phone(self.clock, lambda shard, link: self.dial(link, phone), "0", KEYS[n])
+        phone.shard, phone.push, phone.ever_removed = f"{n:016x}", None if n else _PUSH, False
+        phone.adopt(bytes([n]) * 16)
+        self.phones.append(phone)
+        return phone
+
+    def _saved(self, phone):
+        return Pairing(self.new_id(), phone.name, phone.secret, phone.public_key, phone.shard, Route(), 0)
+
+    def _switch_on(self, phone):
+        phone.connect()
+        phone.subscribe(phone.push)
