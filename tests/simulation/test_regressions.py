@@ -17,13 +17,13 @@ REQUEST = arguments.parse({"title": "Deploy?", "summary": "Well?", "response_kin
 
 
 @pytest.fixture
-def phone(world):
-    return world.pair()
+def client(world):
+    return world.client("a caller")
 
 
 @pytest.fixture
-def client(world, phone):
-    return world.client()
+def phone(world):
+    return world.pair("Phone")
 
 
 def park(world, client, **given):
