@@ -1,8 +1,12 @@
 """Each limit of docs/limits.md that needs no WebSocket, and who is spared when it is reached."""
 
+from pathlib import Path
+
+import attrs
 import pytest
 
 from askahuman.relay.budget import ONION
+from askahuman.relay.limits import Limits
 from tests.relay.memory import BOX, ELSEWHERE, HOME, KB, OFFICE, Relay, box, peer, put
 
 SHARES = pytest.mark.parametrize(("address", "kind"), [(OFFICE, "address"), (ONION, "onion")])
@@ -238,3 +242,8 @@ def test_an_office_of_a_thousand_people_behind_one_address_fits_even_as_all_reco
             for slot in "abcdefgh":
                 end.put(slot, bytes(1_064), box(number))
     assert not any(end.errors() for end in ends)
+
+
+def test_the_manual_lists_every_limit():
+    manual = (Path(__file__).parents[2] / "docs/limits.md").read_text()
+    assert [name for name in attrs.fields_dict(Limits) if f"`--{name.replace('_', '-')}`" not in manual] == []

@@ -52,10 +52,7 @@ class Session:
         self._boxes.counts["frames"] += 1
         try:
             self._count(1 + len(payload) // _BYTES_PER_FRAME)
-            # As text, since a `put` is passed on as it came, and a browser hangs up on bad UTF-8 anywhere in it.
-            self._handle(frames.to_relay.decode(payload.decode()), payload)
-        except frames.MALFORMED:
-            self.refuse(Refusal("bad_frame", "That is not a frame of the askahuman protocol."))
+            self._handle(_decode(payload), payload)
         except Refusal as refusal:
             self.refuse(refusal)
 
@@ -258,3 +255,11 @@ class Session:
         if refusal.limit:
             self._boxes.counts[f"refused:{refusal.limit}"] += 1
         return frames.Error(refusal.code, refusal.message, box, slot)
+
+
+def _decode(payload: bytes) -> frames.ToRelay:
+    try:
+        # As text, since a `put` is passed on as it came, and a browser hangs up on bad UTF-8 anywhere in it.
+        return frames.to_relay.decode(payload.decode())
+    except frames.MALFORMED:
+        raise Refusal("bad_frame", "That is not a frame of the askahuman protocol.") from None
