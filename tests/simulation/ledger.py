@@ -106,8 +106,9 @@ class Ledger:
                 self.require(given.phone not in self.removed, "a removed device cannot answer", given)
                 in_time = not 0 < question.expires_at <= stage.now or given in self.taken
                 self.require(in_time, "no answer counts after the expiry", given)
-                self.taken.append(given)
-                self.taken_by_this_agent.append(given)
+                if given not in self.taken:
+                    self.taken.append(given)
+                    self.taken_by_this_agent.append(given)
             return
         self.endings[question.id].add("expired" if isinstance(result, Timeout) else "withdrawn")
         if isinstance(result, Timeout):

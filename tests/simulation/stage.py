@@ -119,6 +119,8 @@ class Stage(World):
         if stale:  # The user was told that changes would last only until the agent stopped.
             shards = {pairing.shard for pairing in _Store(self.disk).state.pairings}
             self.ledger.removed = {phone for phone in self.phones if phone.shard not in shards}
+            for phone in self.ledger.removed:
+                phone.ever_removed = True
         self.agent = Agent(self.agent_clock, self.network, _Store(self.disk), "workshop")
         self.ledger.watch(self, stale)
 

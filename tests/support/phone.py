@@ -93,11 +93,11 @@ class Phone:
         self.disconnect()
         self.slots.clear()
         self.adopt(self.secret)
-        self.connect()
         self.subscribe(self.push)
         for slot, (_, answer) in self.answers.items():
             if slot not in self.outcomes:
                 self.put(slot, answer)
+        self.connect()
 
     def connect(self):
         self._hang_ups.append(self.dial(self.shard, self.link))
