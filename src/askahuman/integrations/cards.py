@@ -40,7 +40,7 @@ def describe(tool: str, tool_input: "Any", folder: str) -> tuple[str, str, str]:
             detail = json.dumps(tool_input, indent=2, ensure_ascii=False)
     lines = [f"Project: {_one_line(folder)}", f"Tool: {_one_line(tool)}"]
     lines += [
-        f"{_one_line(key)}: {json.dumps(value, ensure_ascii=False)}"
+        f"{_one_line(str(key))}: {json.dumps(value, ensure_ascii=False)}"
         for key, value in rest.items()
         if value is not None and value is not False
     ]

@@ -80,13 +80,13 @@ def faults(client: Client) -> Iterator[str]:
             else:
                 longest = server.unraised_wait
             if longest and not 0 < _max_wait(command, server.unraised_wait) <= longest:
-                yield f"it gives up on a call before --max-wait does, which loses answers ({server.path})"
+                yield f"It gives up on a call before --max-wait does, which loses answers ({server.path})."
     for hook in client.hooks:
         for line in hook.commands(files[hook.path]):
             programs.append(_hook_program(line))
     for program in dict.fromkeys(programs):
         if not shutil.which(program):
-            yield f"it runs {program!r}, which is not there"
+            yield f"It runs {program!r}, which is not there."
 
 
 def _max_wait(command: list[str], default: float) -> float:

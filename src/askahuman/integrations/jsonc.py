@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from askahuman.integrations.document import ConfigError, Keys, lookup, nest
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*[\s\S]*?\*/)")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
 _SEPARATORS = re.compile(r"[\s,:]*")

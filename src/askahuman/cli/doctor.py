@@ -1,0 +1,170 @@
+"""`askahuman doctor`: walk the chain from a client to the phone. The agent's own connections are the test."""
+
+import os
+import shlex
+import socket
+import time
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, Literal, NamedTuple
+
+from askahuman.agent import urls
+from askahuman.agent.route import TOR_PATIENCE_S
+from askahuman.cli.parser import parser
+from askahuman.client import display, home
+from askahuman.client.connection import Connection, find_agent, reach_agent
+from askahuman.client.errors import AskError
+from askahuman.integrations import installer
+from askahuman.integrations.clients import CLIENTS
+from askahuman.integrations.document import ConfigError
+
+Report = dict[str, Any]
+
+AGENT_S = 20
+LONG_AGO_S = 7 * 86_400
+# What a link says until its first attempt ends, for which the agent allows a third of its patience.
+UNTRIED = "The relay has not answered."
+PARTS = {"loopback": "app", "lan": "certificate", "trust": "certificate", "onion": "tor"}
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "FAIL"]
+    subject: str
+    text: str
+    fix: str = ""  # Empty where the text is the agent's own, and ends with its fix.
+
+
+def main(argv: list[str]) -> int:
+    parser(
+        "doctor",
+        "Check the state folder, the agent, relays, certificates, Tor, devices, notifications and each\n"
+        "client's config, and say how to fix what fails. Starts the agent. Exits with 1 if anything fails.",
+    ).parse_args(argv)
+    forwarded = os.environ.get("ASKAHUMAN_SOCKET")
+    failed = False
+    for finding in chain(_forwarded(forwarded) if forwarded else chain(_state(), _agent()), _clients()):
+        fix = f"\n{'':<22}Fix: {finding.fix}" if finding.fix else ""
+        print(display.plain(f"{finding.level:<6}{finding.subject:<16}{finding.text}{fix}"), flush=True)
+        failed |= finding.level == "FAIL"
+    return int(failed)
+
+
+def _forwarded(path: str) -> Iterator[Finding]:
+    if agent := find_agent():
+        agent.close()
+        yield Finding("ok", "agent", f"{path} is open. To check the rest, run doctor on the paired computer.")
+    else:
+        fix = "Run `askahuman share` on the paired computer, and forward the socket as it shows."
+        yield Finding("FAIL", "agent", f"No agent answers at {path} (ASKAHUMAN_SOCKET).", fix)
+
+
+def _state() -> Iterator[Finding]:
+    folder = home.state_folder()
+    keys = os.path.join(folder, "state.json")
+    if os.path.exists(folder) and not (os.path.isdir(folder) and home.is_ours(folder)):
+        fix = "Move it away, or set ASKAHUMAN_HOME to a folder of your own."
+        yield Finding("FAIL", "state", f"{folder} is not a folder that you own.", fix)
+    elif os.path.exists(keys) and os.stat(keys).st_mode & 0o077:
+        fix = f"Run `chmod 600 {shlex.quote(keys)}`."
+        yield Finding("FAIL", "state", f"{keys} holds keys, and its mode lets others in.", fix)
+    else:
+        yield Finding("ok", "state", folder)
+
+
+def _status() -> Report:
+    def reach() -> socket.socket:
+        agent = reach_agent()
+        agent.settimeout(AGENT_S)
+        return agent
+
+    report: Report = Connection({}, reach).request({"op": "status"})
+    return report
+
+
+def _agent() -> Iterator[Finding]:
+    try:
+        report = _status()
+        yield Finding("ok", "agent", f"Version {report['version']} is running as process {report['pid']}.")
+        deadline = time.monotonic() + TOR_PATIENCE_S
+        while any(device["problem"] == UNTRIED for device in report["devices"]) and time.monotonic() < deadline:
+            time.sleep(0.05)
+            report = _status()
+    except AskError as error:
+        yield Finding("FAIL", "agent", error.reason)
+        return
+    except TimeoutError:
+        fix = "End the process that runs `askahuman.agent`, with `kill -9`. Its callers will start another."
+        yield Finding("FAIL", "agent", f"It has not answered for {AGENT_S} seconds.", fix)
+        return
+    if report["problem"]:
+        yield Finding("FAIL", "state", report["problem"])
+    yield from map(_part, report["network"])
+    for device in report["devices"]:
+        yield from (_relay(device), _device(device), _push(device))
+    if not report["devices"]:
+        yield Finding("FAIL", "device", "No device is paired.", "Run `askahuman pair`.")
+
+
+def _part(part: Report) -> Finding:
+    subject = str(PARTS.get(part["kind"], part["kind"]))
+    if part["ready"]:
+        return Finding("ok", subject, part["state"])
+    fix = "See that tor is installed and that this network lets it through, or pair again without Tor."
+    return Finding("FAIL", subject, part["state"], fix if subject == "tor" else "")
+
+
+def _relay(device: Report) -> Finding:
+    embedded = device["way"] != "relay"
+    relay = "the agent's own relay" if embedded else device["relay"]
+    if device["relay_connected"]:
+        how = ", with a valid certificate" if relay.startswith("wss:") else ""
+        how += ", through Tor" if device["through_tor"] and not embedded else ""
+        return Finding("ok", "relay", f"Connected to {relay} for {device['name']}{how}.")
+    fix = (
+        "Put that right; the agent keeps trying. For another way to reach the device, see `askahuman pair --help`."
+        if embedded
+        else "See that the relay is running and within reach. If it has moved, run `askahuman pair --relay URL`."
+    )
+    return Finding("FAIL", "relay", f"No connection to {relay} for {device['name']}. {device['problem']}", fix)
+
+
+def _device(device: Report) -> Finding:
+    name = device["name"]
+    if device["relay_connected"] and device["problem"]:
+        return Finding("FAIL", "device", f"{name}: {device['problem']}")
+    if device["online"]:
+        return Finding("ok", "device", f"{name} is online.")
+    seen = time.strftime("%Y-%m-%d %H:%M", time.localtime(device["last_seen"]))
+    if time.time() - device["last_seen"] < LONG_AGO_S:
+        return Finding("ok", "device", f"{name} was last seen {seen}.")
+    fix = f"Open {device['app']} on it. If it is gone, run `askahuman unpair {device['id']}`."
+    return Finding("note", "device", f"{name} has not been seen since {seen}.", fix)
+
+
+def _push(device: Report) -> Finding:
+    name, last = device["name"], device["last_push"]
+    in_app = f"Open {device['app']} on it, and turn notifications on."
+    if last and last["state"] != "ok":
+        fix = "See that this computer can reach that service, then press Test buzz in the app's settings."
+        text = f"The last buzz to {name} failed. {last['detail']}"
+        return Finding("FAIL", "push", text, in_app if last["state"] == "gone" else fix)
+    if not device["wake"]:
+        fix = "Pair it with `askahuman pair --wake-url URL`." if urls.is_onion(device["app"]) else in_app
+        return Finding("note", "push", f"{name} will not buzz: it shows questions only while the app is open.", fix)
+    tried = "The last buzz was accepted." if last else "None has been sent since the agent started."
+    return Finding("ok", "push", f"{name} is buzzed by {' and '.join(device['wake'])}. {tried}")
+
+
+def _clients() -> Iterator[Finding]:
+    for name, make in CLIENTS.items():
+        client, install = make(), f"Run `askahuman install {name}`."
+        try:
+            has, faults = installer.installed(client), list(installer.faults(client))
+        except ConfigError as error:
+            yield Finding("FAIL", name, str(error))
+            continue
+        yield from (Finding("FAIL", name, fault, install) for fault in faults)
+        if has and not faults:
+            yield Finding("ok", name, f"Set up, with {has}.")
+        elif not has and client.found():
+            yield Finding("note", name, "Found, but not set up for all projects.", install)

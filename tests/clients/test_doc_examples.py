@@ -1,0 +1,46 @@
+"""Every example in the pages on clients and on Python runs, with a phone that agrees to all."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from tests.support import eventually
+from tests.support.processes import Serve
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def output(process, phone):
+    def agree():
+        for card in phone.questions:
+            if card.id not in phone.answers:
+                value = card.options[0] if card.options else "Otter" if card.kind == "text" else ""
+                phone.answer(card, "approve" if card.kind == "yesno" else card.kind, value)
+        return process.poll() is not None
+
+    eventually(agree)
+    assert process.finish() == 0, process.output
+    return "".join(process.out)
+
+
+def test_the_python_examples_run(machine, phone):
+    printed = [output(machine.spawn(sys.executable, "-c", code), phone) for code in examples("python.md", "python")]
+    assert printed == ["deploying\n", "region: eu-west\nname: Otter\n", "deleting\n", "migrating: True True\n"]
+
+
+def test_the_client_commands_run_and_the_hook_prints_what_the_page_says(machine, phone):
+    printed = [output(machine.spawn("sh", "-ec", lines), phone) for lines in examples("clients.md", "sh")]
+    assert examples("clients.md", "json")[1] in printed
+
+
+def test_the_entry_to_write_by_hand_serves(machine, phone):
+    entry = json.loads(examples("clients.md", "json")[0])["mcpServers"]["askahuman"]
+    server = machine.spawn(entry["command"], *entry["args"], kind=Serve).initialize()
+    call = server.ask("Go?")
+    phone.answer(phone.card("Go?"))
+    assert server.result(call) == {"approved": True}
