@@ -161,7 +161,7 @@ def _clients() -> Iterator[Finding]:
         try:
             has, faults = installer.installed(client), list(installer.faults(client))
         except ConfigError as error:
-            yield Finding("FAIL", name, str(error))
+            yield Finding("FAIL", name, error.reason)
             continue
         yield from (Finding("FAIL", name, fault, install) for fault in faults)
         if has and not faults:

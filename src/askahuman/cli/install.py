@@ -1,7 +1,6 @@
 """`askahuman install`: set up an MCP client."""
 
 import os
-import sys
 
 from askahuman.agent.arguments import checked_text
 from askahuman.agent.urls import socket_url
@@ -46,13 +45,9 @@ def main(argv: list[str]) -> int:
     for url in filter(None, (args.relay, args.public_relay)):
         socket_url(url)
     flags = {"--relay": args.relay, "--public-relay": args.public_relay, "--name": args.name}
-    try:
-        launch = Launch.of_this_install({flag: value for flag, value in flags.items() if value})
-        files = installer.install(client, launch, hooks, args.hook_wait and int(args.hook_wait))
-        installer.carry_out(files, args.print)
-    except ConfigError as error:
-        print(f"askahuman: {error}", file=sys.stderr)
-        return 1
+    launch = Launch.of_this_install({flag: value for flag, value in flags.items() if value})
+    files = installer.install(client, launch, hooks, args.hook_wait and int(args.hook_wait))
+    installer.carry_out(files, args.print)
     if not files:
         print(f"{client.title} is already set up.")
     elif not args.print:
@@ -68,7 +63,7 @@ def _list_clients() -> int:
             has = installer.installed(client)
             state = f"set up, with {has}" if has else f"not set up: run `askahuman install {name}`"
         except ConfigError as error:
-            state = str(error)
+            state = error.reason
         print(f"{name:<16}{state}")
     if missing := [name for name in CLIENTS if name not in found]:
         print(f"Not found here: {', '.join(missing)}.")

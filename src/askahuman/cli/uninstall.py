@@ -1,11 +1,8 @@
 """`askahuman uninstall`: take our settings out of an MCP client."""
 
-import sys
-
 from askahuman.cli.parser import parser
 from askahuman.integrations import installer
 from askahuman.integrations.clients import CLIENTS
-from askahuman.integrations.document import ConfigError
 
 
 def main(argv: list[str]) -> int:
@@ -19,12 +16,8 @@ def main(argv: list[str]) -> int:
     options.add_argument("--print", action="store_true", help="show the changes, and write nothing")
     args = options.parse_args(argv)
     client = CLIENTS[args.client]()
-    try:
-        files = installer.uninstall(client, args.hooks)
-        installer.carry_out(files, args.print)
-    except ConfigError as error:
-        print(f"askahuman: {error}", file=sys.stderr)
-        return 1
+    files = installer.uninstall(client, args.hooks)
+    installer.carry_out(files, args.print)
     if not files:
         print(f"{client.title} has nothing of ours to remove.")
     return 0

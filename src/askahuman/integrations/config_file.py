@@ -29,7 +29,7 @@ class ConfigFile:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise ConfigError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
         except ConfigError as error:
-            raise ConfigError(f"{path}: {error}. Correct that line.") from None
+            raise ConfigError(f"{path}: {error.reason}. Correct that line.") from None
 
     @property
     def changed(self) -> bool:

@@ -2,11 +2,16 @@
 
 from typing import Any, Protocol
 
+from askahuman.client.errors import AskError
+
 Keys = tuple[str | int, ...]
 
 
-class ConfigError(Exception):
+class ConfigError(AskError):
     """A config cannot be read or changed. The text says why, and what to do."""
+
+    code = "not_changed"
+    exit_status = 1
 
 
 class Document(Protocol):
