@@ -1,4 +1,4 @@
-"""Every example in the pages on clients and on Python runs, with a phone that agrees to all."""
+"""The examples in the README and the pages on clients, commands and Python run, with a phone that agrees to all."""
 
 import json
 import re
@@ -44,3 +44,17 @@ def test_the_entry_to_write_by_hand_serves(machine, phone):
     call = server.ask("Go?")
     phone.answer(phone.card("Go?"))
     assert server.result(call) == {"approved": True}
+
+
+def test_the_shell_examples_run(machine, phone):
+    (lines,) = examples("commands.md", "sh")
+    prepare = "git init -q && printf '#!/bin/sh\\necho deployed\\n' > deploy && chmod +x deploy && git add -N deploy\n"
+    assert output(machine.spawn("sh", "-ec", prepare + lines), phone) == 'deployed\neu\n{"text": "Otter"}\n'
+
+
+def test_the_readmes_snippet_and_examples_run(machine, phone):
+    entry = json.loads(examples("../README.md", "json")[0])["mcpServers"]["askahuman"]
+    server = machine.spawn(Path(entry["command"]).name, *entry["args"], kind=Serve).initialize()
+    assert len(server.reply(server.request("tools/list"))["result"]["tools"]) == 3
+    (code,) = examples("../README.md", "python")
+    assert output(machine.spawn(sys.executable, "-c", code), phone) == "dropping\n"

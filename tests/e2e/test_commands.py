@@ -162,3 +162,9 @@ def test_a_forwarded_socket_can_ask_and_nothing_else(machine, new_machine):
     assert asking.finish() == 0
     assert not far.state.exists()
     assert far.run("ask", "Deploy?", env={"ASKAHUMAN_SOCKET": f"{path}.gone"}).returncode == 4
+
+
+def test_ask_works_from_a_folder_that_has_been_deleted(machine, phone):
+    shell = machine.spawn("sh", "-c", "mkdir gone && cd gone && rmdir ../gone && askahuman ask Deploy?")
+    phone.answer(phone.card("Deploy?"))
+    assert shell.finish() == 0

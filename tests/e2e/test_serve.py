@@ -190,3 +190,18 @@ def test_a_state_folder_too_deep_for_a_socket_still_works(machine):
     asking = machine.start("ask", "Deploy?")
     phone.answer(phone.card("Deploy?"))
     assert asking.finish() == 0
+
+
+def test_with_no_flag_a_known_client_is_told_to_keep_waiting_and_any_other_blocks(machine):
+    phone = machine.pair()
+    known, other, told = (
+        machine.serve(client="claude-ai"),
+        machine.serve(),
+        machine.serve("--max-wait", 0, client="codex"),
+    )
+    blocked = [(server, server.ask(title)) for server, title in ((other, "Other"), (told, "Told"))]
+    assert known.result(known.ask("Known"), 120).startswith("still_waiting:")
+    for title in ("Known", "Other", "Told"):
+        phone.answer(phone.card(title))
+    for server, call in [*blocked, (known, known.ask("Known"))]:
+        assert server.result(call) == {"approved": True}

@@ -118,4 +118,5 @@ def prepare(
 
 
 def default_name(program: str) -> str:
-    return name if len(name := f"{program} in {folder_name() or '/'}") <= NAME else program
+    name = f"{program} in {folder}" if (folder := folder_name()) else program
+    return name if len(name) <= NAME else program

@@ -31,7 +31,10 @@ def stamp() -> Message:
 
 
 def folder_name() -> str:
-    return os.fsencode(os.path.basename(os.getcwd())).decode(errors="replace")
+    try:
+        return os.fsencode(os.path.basename(os.getcwd())).decode(errors="replace")
+    except FileNotFoundError:  # An agent may well have deleted the folder that it works in.
+        return ""
 
 
 def find_agent() -> socket.socket | None:
