@@ -1,7 +1,7 @@
-import ssl
-
 import pytest
 import trustme
+
+from tests.server.helpers import trusting
 
 
 class Authority:
@@ -12,7 +12,7 @@ class Authority:
         self.signer = self.root.create_child_ca()
         self.file = folder / "ca.crt"
         self.root.cert_pem.write_to_path(self.file)
-        self.trust = ssl.create_default_context(cafile=self.file)
+        self.trust = trusting(self.file)
 
     def issue(self, name="site", **options):
         """Writes fullchain.pem, privkey.pem and both in one file, and returns their folder."""

@@ -3,6 +3,7 @@
 import http.client
 import json
 import socket
+import ssl
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,6 +15,13 @@ from tests.support import eventually
 from tests.support.processes import fetch
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
+
+
+def trusting(cafile):
+    context = ssl.create_default_context(cafile=cafile)
+    # The threaded client of `websockets` now and then stalls when a TLS 1.3 session ticket meets its first write.
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    return context
 
 
 def get(url, path, headers=None, method="GET", tls=None):
@@ -62,7 +70,7 @@ def read_to_end(connection):
 @contextmanager
 def opened(url, box, side, token="", **options):
     """A socket that has asked for one side of a box. It has the relay's `reply`."""
-    with connect(f"ws{url.removeprefix('http')}/ws?shard={box}", proxy=None, **options) as client:
+    with connect(f"ws{url.removeprefix('http')}/ws?shard={box}", proxy=None, close_timeout=0.2, **options) as client:
         client.send(json.dumps({"t": "hello", "v": 1, "token": token}))
         client.send(json.dumps({"t": "open", "box": box, "side": side, "slots": []}))
         client.reply = json.loads(client.recv(30))

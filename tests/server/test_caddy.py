@@ -1,12 +1,11 @@
 """The shipped Caddyfile in real Caddy, with a real agent and Chromium behind it."""
 
 import json
-import ssl
 import subprocess
 
 import pytest
 
-from tests.server.helpers import DEPLOY, get, guess, wait_until_serving
+from tests.server.helpers import DEPLOY, get, guess, trusting, wait_until_serving
 from tests.support import browser as chromium
 from tests.support import eventually
 from tests.support.processes import free_port
@@ -27,7 +26,7 @@ def start_caddy(machine, relay, caddyfile):
     root = machine.home / "caddy/pki/authorities/local/root.crt"
     eventually(lambda: root.exists() and root.stat().st_size)
     machine.env["SSL_CERT_FILE"] = str(root)
-    caddy.url, caddy.trust = f"https://localhost:{port}", ssl.create_default_context(cafile=root)
+    caddy.url, caddy.trust = f"https://localhost:{port}", trusting(root)
     return caddy
 
 

@@ -101,7 +101,7 @@ def test_running_out_of_files_is_logged_without_those_turned_away(machine):
 
 def test_a_relay_that_has_carried_questions_has_written_no_file(machine, new_machine):
     server = new_machine()
-    server.env["TMPDIR"] = str(server.home)
+    server.env |= {"TMPDIR": str(server.home), "PYTHONDONTWRITEBYTECODE": "1"}
     relay = server.relay()
     get(relay.url, "/app")
     io = Path(f"/proc/{relay.pid}/io")
@@ -146,3 +146,13 @@ def test_a_private_relay_wants_its_token_from_agents_and_not_from_phones(machine
     with opened(relay.url, NAMEPLATE, "agent", "s3cret"), opened(relay.url, NAMEPLATE, "device") as phone:
         assert phone.reply["online"]
     assert "s3cret" not in ended(relay)
+
+
+def test_an_agent_with_the_wrong_token_is_told_so_and_the_right_one_pairs(machine, tmp_path):
+    (token := tmp_path / "token").write_text("s3cret\n")
+    relay = machine.relay("--token-file", token)
+    refused = machine.run("pair", "--relay", relay.url, env={"ASKAHUMAN_TOKEN": "wrong"})
+    assert refused.returncode
+    assert "--token-file" in refused.stderr
+    assert "Traceback" not in refused.stderr
+    assert answers_a_question(machine, machine.pair("--relay", relay.url, "--token-file", token))

@@ -2,6 +2,7 @@
 
 import io
 import socket
+from argparse import Namespace
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,28 +13,33 @@ _LOOPBACK = "This works in a browser on this computer only. For a phone, add --o
 _PLAIN = "This is not encrypted, so neither phones nor agents can use it as it is. Put an HTTPS proxy in front."
 _SECURE = "This works on any phone that reaches it and trusts its certificate, with notifications."
 _ONION = "This works from anywhere in a browser that uses Tor. It cannot buzz there, so keep the page open."
-_GUESSED = "If that is not the name on the certificate, give --public-url."
 
 
-def address(base: str, *, guessed: bool = False) -> str:
+def address(base: str, *, private: bool = False) -> str:
     """`base` is the relay's address, with any prefix."""
     drawing = io.StringIO()
     segno.make(f"{base}/app", micro=False).terminal(drawing, compact=True, border=2)
-    about = _about(base) + (f"\n{_GUESSED}" if guessed and base.startswith("https") else "")
-    return f"\nThe app is at  {base}/app\n{drawing.getvalue()}{about}\nTo pair, run   askahuman pair --relay {base}\n"
+    about = _about(base)
+    if about != _PLAIN:
+        about += f"\nTo pair, run   askahuman pair --relay {base}{' --token-file FILE' if private else ''}"
+    return f"\nThe app is at  {base}/app\n{drawing.getvalue()}{about}\n"
 
 
-def listeners(ports: list[tuple[str, Any]], public_url: str, prefix: str, *, private: bool) -> str:
+def listeners(ports: list[tuple[str, Any]], given: Namespace) -> str:
     """`ports` has each endpoint's description and the address that it got."""
+    private = bool(given.token)
     lines = [f"Listening on {description}" for description, _ in ports]
     lines.append("Agents need the access token." if private else "Any agent that reaches it may use it.")
-    bases = [_base(description, bound) + prefix for description, bound in ports if hasattr(bound, "port")]
-    if public_url:
-        lines.append(address(public_url))
-    elif bases:
-        lines.append(address(max(bases, key=lambda base: base.startswith("https")), guessed=True))
+    bases = [_base(description, bound) + given.prefix for description, bound in ports if hasattr(bound, "port")]
+    base = given.public_url or max(bases, key=lambda base: base.startswith("https"), default="")
+    if not base:
+        lines.append(f"The app is at {given.prefix}/app of your proxy. Give --public-url to see its address here.")
+    elif given.onion and _about(base) == _LOOPBACK:  # The one QR code is then the onion's.
+        lines.append(f"A browser on this computer can use {base}/app")
     else:
-        lines.append(f"The app is at {prefix}/app of your proxy. Give --public-url to see its address here.")
+        lines.append(address(base, private=private))
+        if base.startswith("https") and not given.public_url:
+            lines.append("If that is not the name on the certificate, give --public-url.")
     return "\n".join(lines)
 
 

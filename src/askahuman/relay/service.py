@@ -102,9 +102,8 @@ class _Relay(MultiService):
 
     def _announce(self, ports: list[tuple[str, Any]]) -> None:
         if not self.failure:
-            given = self._given
-            self._tell(banner.listeners(ports, given.public_url, given.prefix, private=bool(given.token)))
-            if given.onion and self._detaches:
+            self._tell(banner.listeners(ports, self._given))
+            if self._given.onion and self._detaches:
                 self._tell("The onion address will be in twistd's log.")
 
     def _add_onion(self) -> None:
@@ -119,7 +118,7 @@ class _Relay(MultiService):
         onion.setServiceParent(self)
         self._front.onion = lambda: onion.hostname if onion.ready else ""
         onion.when_published().addCallbacks(
-            lambda hostname: self._tell(banner.address(f"http://{hostname}")),
+            lambda hostname: self._tell(banner.address(f"http://{hostname}", private=bool(given.token))),
             lambda failure: self._fail(str(failure.value)) if self.running else None,
         )
 
