@@ -71,6 +71,18 @@ test("a question that changes under a tap is asked again", async () => {
   assert.deepEqual([rig.titles, rig.agent.offered.size], [["Something else"], 0]);
 });
 
+test("an answer on its way to a question that has changed is dropped, and a new one taken", async () => {
+  const { rig, question, id } = await asked();
+  rig.relay.agentLeaves();
+  await rig.answerFirst();
+  rig.agent.show({ ...question, title: "Something else" });
+  rig.relay.agentOpens(rig.agent);
+  await rig.settle();
+  assert.deepEqual([rig.titles, rig.state(id)], [["Something else"], "withdrawn"]);
+  await rig.answerFirst();
+  assert.equal(rig.state(id), "received");
+});
+
 test("a reply is measured in code points and arrives exactly as typed", async () => {
   const { rig, id } = await asked({ kind: "text", max_len: 5 });
   await rig.answerFirst({ verdict: "text", value: "🔥".repeat(6), note: "" });

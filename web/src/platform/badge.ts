@@ -23,9 +23,11 @@ export function followBadge(store: Store, registration: ServiceWorkerRegistratio
     await navigator.setAppBadge?.(totalOf(counts));
   };
 
-  store.subscribe(() => {
+  const plan = () => {
     // A browser that has no badge, or forbids it, is no worse off for this.
     if (!planned) setTimeout(() => update().catch(() => {}), SETTLE_MS);
     planned = true;
-  });
+  };
+  store.subscribe(plan);
+  plan();
 }

@@ -40,9 +40,13 @@ export class Ledger {
     const known = this.asks.get(id);
     if (known?.hash === hash) known.version = version;
     else this.setAsk(id, { machine: this.machine, question, hash, version });
-    if (entry && !(entry.answer && entry.hash === hash)) this.save(id, undefined);
-    // Newer than its outcome: the agent stopped before its caller had the result.
-    else if (entry?.ending) this.save(id, { ...entry, version, ending: null });
+    if (entry?.answer && entry.hash === hash) {
+      // Newer than its outcome: the agent stopped before its caller had the result.
+      if (entry.ending) this.save(id, { ...entry, version, ending: null });
+    } else if (entry && !entry.ending) {
+      // The answer was to other words, so it can never be taken.
+      this.end({ ...entry, version }, "withdrawn");
+    }
     this.sync(id);
   }
 
@@ -53,7 +57,7 @@ export class Ledger {
     const kind = outcome.outcome === "answered" ? (ours ? "received" : "elsewhere") : outcome.outcome;
     const ending: Ending = { kind, by: outcome.by, verdict: outcome.verdict, at: outcome.ended_at };
     const summary = this.asks.get(id)?.question.summary ?? "";
-    const known = entry ?? this.newEntry(id, { ...outcome, summary }, "", outcome.ended_at);
+    const known = entry?.answer ? entry : this.newEntry(id, { ...outcome, summary }, "", outcome.ended_at);
     this.save(id, { ...known, version, ending });
     this.machine.drafts.delete(id);
     this.dropQuestion(id);
@@ -71,7 +75,7 @@ export class Ledger {
     const now = this.context.world.clock.now();
     for (const entry of this.pending) {
       if (agentSlots.has(entry.id) || now - entry.at < DAY_MS) continue;
-      this.save(entry.id, { ...entry, ending: { kind: "unconfirmed", by: "", verdict: "", at: now } });
+      this.end(entry, "unconfirmed");
       this.sync(entry.id);
     }
   }
@@ -92,7 +96,8 @@ export class Ledger {
     try {
       const signature = toBase64(await signer.sign(signedBytes(this.machine.id, id, ask.hash, decision)));
       const changed = (this.asks.get(id) ?? ask).hash !== ask.hash;
-      if (changed || this.entries.has(id) || !this.machine.active) return;
+      const ended = (this.entries.get(id)?.version ?? 0) > ask.version;
+      if (changed || ended || !this.machine.active) return;
       const entry = this.newEntry(id, ask.question, ask.hash, clock.now());
       await this.save(id, { ...entry, version: ask.version, answer: { type: "answer", ...decision, signature } });
       this.machine.drafts.delete(id);
@@ -129,6 +134,11 @@ export class Ledger {
     else this.machine.mailbox.delete(id);
     if (ask && answer) this.context.queue.remove(ask);
     else if (ask) this.context.queue.add(ask);
+  }
+
+  /** Ends a question with no outcome from the agent. */
+  private end(entry: Entry, kind: Ending["kind"]): void {
+    this.save(entry.id, { ...entry, ending: { kind, by: "", verdict: "", at: this.context.world.clock.now() } });
   }
 
   private setAsk(id: string, ask: Ask | undefined): void {

@@ -30,8 +30,8 @@ export class Machine {
   pushTest = "";
   /** Set if the agent speaks another version of the protocol. */
   mismatch = "";
-  /** Called when the agent first speaks in the mailbox. */
-  onPaired?: () => void;
+  /** For the pairer, which waits for the agent to speak in the mailbox, or for the relay to refuse it. */
+  onChange?: () => void;
 
   constructor(
     private readonly context: Context,
@@ -46,7 +46,10 @@ export class Machine {
       message: (slot, message, opened) => this.take(slot, message, opened),
       removed: (slot) => this.drop(slot),
       listed: (slots) => this.ledger.giveUp(slots),
-      changed: context.changed,
+      changed: () => {
+        this.onChange?.();
+        context.changed();
+      },
     });
     const own = <T extends { mailbox: string }>(records: T[] = []) => records.filter((one) => one.mailbox === id);
     this.drafts = new Drafts(context, id, own(saved?.draft));
@@ -71,10 +74,15 @@ export class Machine {
     return this.mailbox.link.state === "down" || this.mailbox.agentOnline === false;
   }
 
+  /** Why the relay is turning this machine's traffic away, if it is. */
+  get refusal(): string {
+    return this.mailbox.link.refusal || (this.mailbox.refusal?.message ?? "");
+  }
+
   /** Where an answer with no outcome yet has got to. */
   delivery(id: string): Delivery {
     if (this.mailbox.heldByRelay(id)) return "held";
-    if (this.mailbox.refusal || this.mailbox.link.refusal) return "refused";
+    if (this.refusal) return "refused";
     return this.mailbox.link.state === "down" ? "offline" : "sending";
   }
 
@@ -167,7 +175,6 @@ export class Machine {
         this.events.tell(`“${device.name}” no longer answers for ${this.name}.`);
     }
     this.update({ stage: "paired", name, you, devices, version });
-    this.onPaired?.();
   }
 
   private update(change: Partial<RecordOf<"pairing">>): void {

@@ -91,8 +91,11 @@ export class Pairer {
     const { name, shard } = this.host.device();
     handshake.join(agreement, nextVersion(), { type: "join", name, key: world.signer.publicKey, shard });
     const machine = this.host.adopt(pairing);
-    return new Promise((resolve) => {
-      machine.onPaired = () => resolve(machine);
+    return new Promise((resolve, reject) => {
+      machine.onChange = () => {
+        if (machine.record.stage === "paired") resolve(machine);
+        else if (machine.refusal) reject(new Error(machine.refusal));
+      };
     });
   }
 

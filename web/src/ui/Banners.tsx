@@ -30,10 +30,10 @@ export function Banners({ store, lasting }: AppProps) {
   const down = machines.filter(({ mailbox }) => mailbox.link.state === "down" && !mailbox.link.refusal);
   const offline = useLasting(down.length > 0, 1000);
   const replaced = machines.some(({ mailbox }) => mailbox.refusal?.code === "replaced");
-  const problems = machines.flatMap(({ mailbox: { link, refusal }, mismatch }) => {
-    const reason = link.refusal || (refusal?.code !== "replaced" && refusal?.message);
-    return [mismatch, reason ? `The relay refused: ${reason}` : ""];
-  });
+  const problems = machines.flatMap(({ refusal, mismatch }) => [
+    mismatch,
+    refusal && !replaced ? `The relay refused: ${refusal}` : "",
+  ]);
   const [notice] = notices;
 
   return (

@@ -12,7 +12,6 @@ export function Card({ ask, answer }: { ask: Ask; answer(decision: Decision): vo
   const { question, machine } = ask;
   const card = useRef<HTMLElement>(null);
   const armed = useArmed();
-  const pressedTooSoon = useRef(false);
   const [draft, setDraft] = useState(() => machine.drafts.get(question.id));
 
   const edit = (change: Partial<Draft>) => {
@@ -43,14 +42,6 @@ export function Card({ ask, answer }: { ask: Ask; answer(decision: Decision): vo
       aria-labelledby="title"
       tabIndex={-1}
       {...swipe.handlers}
-      onPointerDownCapture={() => {
-        pressedTooSoon.current = !armed;
-      }}
-      onClickCapture={(event) => {
-        // A press that began before the card was armed is part of the last gesture, however long it is held.
-        if (pressedTooSoon.current && (event.target as Element).closest("[aria-disabled]")) event.stopPropagation();
-        pressedTooSoon.current = false;
-      }}
     >
       <CardBody ask={ask}>{question.kind === "choice" && <Options {...answering} />}</CardBody>
       <Actions {...answering} />

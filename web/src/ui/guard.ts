@@ -1,20 +1,30 @@
-/** A tap or key that was meant for whatever came before must not answer the card that took its place. */
+/** A tap, press or key that was meant for whatever came before must not answer the card that took its place. */
 import { useLayoutEffect, useState } from "preact/hooks";
 
 const PAUSE_MS = 500;
 
 let lastInput = Number.NEGATIVE_INFINITY;
+let pressed = false;
 
 /** Starts the pause again. */
 export function holdOff(): void {
   lastInput = performance.now();
 }
 
-for (const type of ["pointerdown", "pointerup", "keydown", "click"]) addEventListener(type, holdOff, true);
+function track(event: PointerEvent): void {
+  if (pressed || event.buttons) holdOff();
+  pressed = event.buttons > 0 && event.type !== "pointercancel";
+}
+
+for (const type of ["pointerdown", "pointermove", "pointerup", "pointercancel"] as const)
+  addEventListener(type, track, true);
+for (const type of ["keydown", "click"]) addEventListener(type, holdOff, true);
+
+/** Lifting a finger clicks whatever is under it by then, so a press that is still held counts as input. */
+const remaining = () => (pressed ? PAUSE_MS : lastInput + PAUSE_MS - performance.now());
 
 /** A new card is armed once the user's hands have been still for a moment, and then stays so. */
 export function useArmed(): boolean {
-  const remaining = () => lastInput + PAUSE_MS - performance.now();
   const [armed, setArmed] = useState(() => remaining() <= 0);
   useLayoutEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;

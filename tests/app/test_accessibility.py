@@ -1,0 +1,73 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import browser
+
+WEB = Path(__file__).parents[2] / "web"
+
+
+@pytest.fixture(scope="module")
+def axe(tmp_path_factory):
+    """axe-core's source, at the version in the app's lock file."""
+    source, folder = "node_modules/axe-core/axe.min.js", WEB
+    if not (folder / source).exists():  # A build installs no development packages.
+        folder = tmp_path_factory.mktemp("axe")
+        for name in ("package.json", "package-lock.json"):
+            shutil.copy(WEB / name, folder)
+        subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit"], cwd=folder, check=True)
+    return (folder / source).read_text()
+
+
+def test_no_screen_has_an_axe_violation_in_light_or_dark(unpaired, axe):
+    desk, page, found = unpaired, unpaired.page, []
+
+    def audit(screen):
+        page.evaluate(f"() => {{ if (!window.axe) {{ {axe} }} }}")
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+            for rule in page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]:
+                found.extend((screen, scheme, rule["id"], node["html"]) for node in rule["nodes"])
+
+    app, code = desk.code()
+    page.goto(app.removesuffix("app"))
+    audit("landing")
+    page.goto(app)
+    desk.button("Use another relay").tap()
+    browser.type_code(page, "oops")
+    audit("pairing")
+    browser.type_code(page, code)
+    desk.says("Turn on notifications")
+    audit("idle")
+
+    diff = "@@ -1 +1 @@\n-old\n+new\u202e\n" + " same\n" * 50
+    desk.show("Apply?", category="cash", detail=diff, expires_in_s=3600)
+    desk.caller.ask("Which?", category="data", response_kind="choice", options=["red", "blue"])
+    desk.caller.ask("Name?", category="access", response_kind="text", max_len=2)
+    desk.machine.pair()
+    desk.says("can now answer for")
+    audit("yes or no")
+    desk.button("Approve").tap()
+    desk.ready("Which?")
+    expect(desk.card("Which?")).to_be_focused()
+    desk.button("Add a note").tap()
+    audit("choice")
+    desk.button("Next question").tap()
+    desk.ready("Name?")
+    page.get_by_role("textbox", name="Reply").fill("too long")
+    audit("text")
+
+    for screen, danger in (("History", "Clear history"), ("Settings", "Remove this machine")):
+        desk.button(screen).tap()
+        expect(page.get_by_role("heading", name=screen)).to_be_focused()
+        page.locator("summary").first.tap()
+        desk.button(danger).tap()
+        audit(screen)
+        desk.button("Back").tap()
+    page.context.new_page().goto(app)
+    desk.says("Open in another tab")
+    audit("halted")
+    assert found == []

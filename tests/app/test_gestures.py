@@ -1,0 +1,110 @@
+"""No slip of the hand gives a false yes. Each test ends with a real answer, which a slip would have beaten."""
+
+from playwright.sync_api import expect
+
+from tests.app.desk import Desk, Finger, centre
+
+APPROVED, DECLINED = {"approved": True}, {"approved": False}
+
+
+def assert_unanswered(desk, title, call):
+    desk.ready(title)
+    desk.button("Add a note").click()
+    desk.page.keyboard.type("still open")
+    desk.button("Decline").click()
+    assert desk.result(call) == {**DECLINED, "note": "still open"}
+
+
+def test_a_swipe_right_approves_and_a_swipe_left_declines(desk):
+    finger = Finger(desk.page)
+    for title, start, across, result in (("Right", 80, 220, APPROVED), ("Left", 300, -220, DECLINED)):
+        call = desk.show(title)
+        finger.down(start, 400).move(across).up()
+        assert desk.result(call) == result
+
+
+def test_a_swipe_that_is_short_interrupted_or_a_scroll_answers_nothing(desk):
+    call, finger = desk.show("Deploy?", summary="A line.\n" * 100), Finger(desk.page)
+    finger.down(80, 400).move(90).up()
+    finger.down(80, 400).move(220).cancel()
+    finger.down(80, 400).move(220).move(-200).up()
+    finger.down(80, 400).move(220).add_another().up()
+    finger.down(16, 400).move(260).up()
+    finger.down(80, 400).move(220)
+    desk.page.evaluate("dispatchEvent(new Event('blur'))")
+    finger.up()
+    finger.down(80, 500).move(0, -100).move(220).up()
+    assert_unanswered(desk, "Deploy?", call)
+
+
+def test_a_swipe_right_picks_no_option(desk):
+    call = desk.show("Which?", response_kind="choice", options=["only"])
+    Finger(desk.page).down(80, centre(desk.button("only"))[1]).move(220).up()
+    assert_unanswered(desk, "Which?", call)
+
+
+def test_a_gesture_ends_with_the_card_on_which_it_began(desk):
+    finger = Finger(desk.page)
+    for gesture in ("swipe", "press"):
+        first = desk.show(f"Before the {gesture}")
+        second = desk.caller.ask(f"After the {gesture}")
+        desk.says("1 of 2")
+        finger.down(80, 400).move(220) if gesture == "swipe" else finger.down(*centre(desk.button("Approve")))
+        desk.caller.cancel(first)
+        expect(desk.card(f"After the {gesture}")).to_be_visible()
+        desk.page.wait_for_timeout(700)  # Longer than the pause that a double tap falls in.
+        finger.up()
+        assert_unanswered(desk, f"After the {gesture}", second)
+
+
+def test_a_double_tap_never_answers_the_next_card(desk):
+    first, second = desk.show("First"), desk.caller.ask("Second")
+    desk.says("1 of 2")
+    # The test sets the pace, however slow the machine.
+    desk.page.clock.install(time=0)
+    desk.page.clock.pause_at(3600)
+    spot = centre(desk.button("Approve"))
+    desk.page.touchscreen.tap(*spot)
+    assert desk.result(first) == APPROVED
+    for _ in range(4):
+        desk.page.clock.run_for(300)
+        expect(desk.card("Second")).to_be_visible()
+        desk.page.touchscreen.tap(*spot)
+    desk.page.clock.resume()
+    assert_unanswered(desk, "Second", second)
+
+
+def test_a_new_card_never_takes_the_place_of_the_one_being_read(desk):
+    desk.show("First")
+    call = desk.caller.ask("Second")
+    desk.button("Next question").tap()
+    desk.ready("Second")
+    spot = centre(desk.button("Approve"))
+    desk.machine.serve("--name", "newcomer").ask("Third", category="access", expires_in_s=300)
+    desk.says("2 of 3")
+    desk.page.touchscreen.tap(*spot)
+    assert desk.result(call) == APPROVED
+
+
+def test_keys_answer_on_a_desktop_but_stray_typing_does_not(machine, new_page):
+    page = new_page(viewport={"width": 1200, "height": 800}, is_mobile=False, has_touch=False)
+    desk, keys = Desk(machine, page).pair(), page.keyboard
+    yesno = desk.show("Deploy?")
+    choice = desk.caller.ask("Which?", response_kind="choice", options=["red", "blue"])
+    desk.says("1 of 2")
+    keys.type("yes approve 1\n")
+    keys.press("ArrowRight")
+    desk.ready("Which?")
+    keys.type("2\n")
+    assert desk.result(choice) == {"choice": "blue"}
+    desk.ready("Deploy?")
+    keys.press("Control+Backspace")
+    assert desk.result(yesno) == DECLINED
+
+    text = desk.show("Name?", response_kind="text")
+    page.get_by_role("textbox", name="Reply").press_sequentially("two\nlines")
+    keys.press("Control+Enter")
+    assert desk.result(text) == {"text": "two\nlines"}
+    again = desk.show("Again?")
+    keys.press("Meta+Enter")
+    assert desk.result(again) == APPROVED

@@ -1,0 +1,174 @@
+"""From the agent, through a push service with Apple's rules, to the real service worker.
+
+Chromium cannot reach its own push service here, so its subscriptions alone are stood in for.
+"""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.app.desk import Desk, set_visibility, until
+
+STAND_IN = """
+const bytes = text => Uint8Array.fromBase64(text, {alphabet: "base64url"}).buffer;
+const current = () => {
+    const made = JSON.parse(localStorage.subscription ?? "null");
+    const unsubscribe = async () => delete localStorage.subscription;
+    return made && {endpoint: made.endpoint, getKey: name => bytes(made.keys[name]), unsubscribe};
+};
+PushManager.prototype.getSubscription = async () => current();
+PushManager.prototype.subscribe = async ({applicationServerKey}) => {
+    localStorage.subscription = JSON.stringify(await subscribeAtService([...applicationServerKey]));
+    return current();
+};
+"""
+
+
+class Phone:
+    """The browser around the app: it subscribes, takes delivery, and shows notifications and a badge."""
+
+    def __init__(self, page, service):
+        self.page, self.service, self._registrations = page, service, []
+        context = page.context
+        context.grant_permissions(["notifications"])
+        context.expose_function("subscribeAtService", lambda key: service.subscribe(bytes(key)))
+        context.add_init_script(STAND_IN)
+        self._devtools = context.new_cdp_session(page)
+        self._devtools.on(
+            "ServiceWorker.workerRegistrationUpdated", lambda event: self._registrations.extend(event["registrations"])
+        )
+        self._devtools.send("ServiceWorker.enable")
+
+    def turn_on(self, desk):
+        desk.button("Turn on notifications").tap()
+        desk.says("this device will buzz")
+        [self.worker] = self.page.context.service_workers
+        self.worker.evaluate("""() => {
+            const set = navigator.setAppBadge.bind(navigator);
+            navigator.setAppBadge = count => set(self.badge = count);
+        }""")
+
+    def next_push(self):
+        return until(self.page, lambda: self.service.pushes).pop(0).decode()
+
+    def deliver(self, payload):
+        registration = self._registrations[-1]
+        message = {"origin": registration["scopeURL"], "registrationId": registration["registrationId"]}
+        self._devtools.send("ServiceWorker.deliverPushMessage", {**message, "data": payload})
+
+    @property
+    def notifications(self):
+        return self.worker.evaluate("async () => (await registration.getNotifications()).map(n => [n.title, n.body])")
+
+    def shows(self, title, body):
+        until(self.page, lambda: self.notifications == [[title, body]])
+
+    def has_badge(self, count):
+        until(self.page, lambda: self.worker.evaluate("self.badge") == count)
+
+
+@pytest.fixture
+def phone(page, push_service):
+    return Phone(page, push_service)
+
+
+@pytest.fixture
+def new_desk(new_machine, page, push_service):
+    def new_desk():
+        machine = new_machine()
+        machine.env["SSL_CERT_FILE"] = push_service.ca_file
+        return Desk(machine, page)
+
+    return new_desk
+
+
+@pytest.fixture
+def desk(phone, new_desk):
+    phone.turn_on(desk := new_desk().pair())
+    return desk
+
+
+def test_a_push_shows_a_notification_and_a_badge_but_no_content(desk, phone):
+    desk.page.goto("about:blank")
+    call = desk.caller.ask("Secret plan")
+    payload = phone.next_push()
+    assert "Secret" not in payload
+    phone.deliver(payload)
+    phone.shows("An agent needs you", "A question is waiting.")
+    phone.has_badge(1)
+    desk.page.goto(desk.app)
+    until(desk.page, lambda: not phone.notifications)
+    desk.button("Approve").tap()
+    assert desk.result(call) == {"approved": True}
+
+
+def test_two_machines_wake_one_device_and_their_counts_add_up(desk, phone, new_desk):
+    desk.add(other := new_desk())
+    desk.page.goto("about:blank")
+    for asker, body, count in ((desk, "A question is waiting.", 1), (other, "2 questions are waiting.", 2)):
+        asker.caller.ask("Deploy?")
+        phone.deliver(phone.next_push())
+        phone.shows("An agent needs you", body)
+        phone.has_badge(count)
+    assert len(phone.service.subscriptions) == 1
+
+
+def test_only_an_app_in_view_is_spared_the_buzz(desk, phone):
+    call = desk.show("Seen")
+    desk.page.wait_for_timeout(2500)  # Longer than the agent waits for a sign of life.
+    assert not phone.service.requests
+    desk.button("Approve").tap()
+    desk.result(call)
+    set_visibility(desk.page, "hidden")
+    desk.caller.ask("Unseen")
+    assert "A question is waiting" in phone.next_push()
+
+
+def test_a_tap_on_a_notification_opens_the_waiting_card(desk, phone):
+    desk.button("History").tap()
+    desk.caller.ask("Deploy?")
+    phone.deliver("not even JSON")
+    phone.shows("An agent needs you", "")
+    phone.worker.evaluate("""async () => {
+        const [notification] = await registration.getNotifications();
+        dispatchEvent(new NotificationEvent("notificationclick", {notification}));
+    }""")
+    expect(desk.card("Deploy?")).to_be_visible()
+    until(desk.page, lambda: not phone.notifications)
+
+
+def test_a_test_buzz_arrives_or_says_why_not(desk, phone):
+    desk.button("Settings").tap()
+    desk.button("Test buzz").tap()
+    phone.deliver(phone.next_push())
+    phone.shows("Test buzz", "Notifications work.")
+    desk.says("the push service took the buzz")
+    phone.service.replies.append((403, {}, "BadJwtToken"))
+    desk.button("Test buzz").tap()
+    desk.says("403: BadJwtToken")
+
+
+def test_a_subscription_that_the_service_or_the_browser_lost_is_renewed(desk, phone):
+    page, subscriptions = desk.page, phone.service.subscriptions
+    desk.button("Settings").tap()
+    subscriptions.clear()
+    desk.button("Test buzz").tap()
+    desk.says("is now renewed")
+
+    subscriptions.clear()
+    page.evaluate("delete localStorage.subscription")
+    page.reload()
+    until(page, lambda: subscriptions)
+    desk.button("Test buzz").tap()
+    assert "Notifications work" in phone.next_push()
+
+
+def test_a_removed_machine_is_left_with_a_key_that_wakes_nothing(desk, phone, new_desk):
+    desk.add(other := new_desk())
+    other.machine.run("unpair", other.machine.status()["devices"][0]["name"])
+    until(desk.page, lambda: len(phone.service.subscriptions) == 2)
+    (_, (old_key, *_)), (path, (new_key, *_)) = phone.service.subscriptions.items()
+    assert new_key != old_key
+    desk.button("Settings").tap()
+    desk.button("Test buzz").tap()
+    phone.next_push()
+    assert phone.service.requests[-1].path == path
