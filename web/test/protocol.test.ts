@@ -18,7 +18,8 @@ test("a code is read whatever its case, spaces and dashes", () => {
     assert.equal(symbolsOf(typed), symbols);
     assert.equal(codeProblem(symbols), undefined);
   }
-  for (const typed of vectors.codes.invalid) assert.match(codeProblem(symbolsOf(typed)) ?? "", /^A code/);
+  for (const typed of [...vectors.codes.invalid, "ABCDL-23456"])
+    assert.match(codeProblem(symbolsOf(typed)) ?? "", /^A code/);
 });
 
 test("the group is noble's own ed25519", () => assert.deepEqual(Point.CURVE(), ed25519.Point.CURVE()));

@@ -1,7 +1,7 @@
 import { fromUtf8, toUtf8 } from "../protocol/bytes";
 import type { BoxFrame } from "../protocol/frames";
 import { type AgentMessage, agentMessage, type DeviceMessage } from "../protocol/messages";
-import { type Opened, seal, unseal } from "../protocol/sealing";
+import { nonceOf, type Opened, seal, unseal } from "../protocol/sealing";
 import { parseJson } from "../protocol/shape";
 import type { Box, Link } from "./link";
 import type { Cancel, Clock } from "./ports";
@@ -38,7 +38,8 @@ export class Mailbox implements Box {
   announced = new Set<string>();
 
   private readonly outgoing = new Map<string, Outgoing>();
-  private readonly present = new Set<string>();
+  /** The agent's slots, each with the nonce of the body last taken from it. */
+  private readonly present = new Map<string, string>();
   private readonly versions = new Map<string, number>();
   private cancelRetry?: Cancel;
   private attached = false;
@@ -121,12 +122,15 @@ export class Mailbox implements Box {
 
   private take(slot: string, body: string): void {
     this.announced.delete(slot);
+    // Every new socket brings the whole set again, and most of it is unchanged.
+    const nonce = nonceOf(body);
+    if (this.present.get(slot) === nonce) return;
     const opened = unseal(this.keys.agentKey, slot, body);
     if (!opened || opened.version < (this.versions.get(slot) ?? 0)) return;
     const message = parseJson(fromUtf8(opened.json), agentMessage);
     if (!message) return;
     this.versions.set(slot, opened.version);
-    this.present.add(slot);
+    this.present.set(slot, nonce);
     this.events.message(slot, message, opened);
   }
 
@@ -139,7 +143,7 @@ export class Mailbox implements Box {
     this.agentOnline = online;
     if (!slots) return;
     const named = new Set(slots);
-    for (const slot of this.present) if (!named.has(slot)) this.forget(slot);
+    for (const slot of this.present.keys()) if (!named.has(slot)) this.forget(slot);
     this.announced = named;
     this.events.listed(named);
   }

@@ -21,6 +21,9 @@ export function seal(key: Uint8Array, slot: string, { version, json }: Opened, n
   return toBase64(concat(nonce, xsalsa20poly1305(key, nonce).encrypt(plain)));
 }
 
+/** Copied out, since a slice of a string would keep the whole body in memory. */
+export const nonceOf = (body: string): string => [...body.slice(0, (NONCE / 3) * 4)].join("");
+
 /** Nothing, unless the body was sealed under this key for this very slot. */
 export function unseal(key: Uint8Array, slot: string, body: string): Opened | undefined {
   try {

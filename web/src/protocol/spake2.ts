@@ -29,20 +29,22 @@ export function ephemeral(y = toScalar(randomBytes(48))) {
 export class Spake2 {
   readonly share: Uint8Array;
   private readonly w: bigint;
+  private readonly agentMask: typeof Point.BASE;
 
   constructor(
-    symbols: string,
+    readonly symbols: string,
     private readonly secret = ephemeral(),
   ) {
     this.w = toScalar(derive(toUtf8(symbols), "SPAKE2 pw", 48));
     this.share = secret.point.add(Point.fromHex(N).multiply(this.w)).toBytes();
+    this.agentMask = Point.fromHex(M).multiply(this.w);
   }
 
   /** Throws on a share that is not a proper element of the group. */
   finish(agentShare: Uint8Array): Agreement {
     const theirs = Point.fromBytes(agentShare);
     if (theirs.is0() || !theirs.isTorsionFree()) throw new Error("share outside the prime-order group");
-    const K = theirs.subtract(Point.fromHex(M).multiply(this.w)).multiply(this.secret.y).clearCofactor();
+    const K = theirs.subtract(this.agentMask).multiply(this.secret.y).clearCofactor();
     const transcript = join("agent", "phone", agentShare, this.share, K.toBytes(), numberToBytesBE(this.w, 32));
     const digest = sha256(transcript);
     const Ke = digest.subarray(0, 16);

@@ -1,7 +1,7 @@
 import { Handshake } from "../link/handshake";
 import { Link } from "../link/link";
 import { toBase64 } from "../protocol/bytes";
-import { codeProblem, NAMEPLATE_LENGTH, nameplateOf, symbolsOf } from "../protocol/code";
+import { codeProblem, isNameplate, nameplateOf, symbolsOf } from "../protocol/code";
 import { type Agreement, ephemeral, Spake2 } from "../protocol/spake2";
 import type { Context } from "./context";
 import type { Machine } from "./machine";
@@ -20,6 +20,7 @@ export interface PairerHost {
 export class Pairer {
   busy = false;
   private link?: Link;
+  private spake?: Spake2;
   private secret?: ReturnType<typeof ephemeral>;
 
   constructor(
@@ -32,11 +33,12 @@ export class Pairer {
     this.secret ??= ephemeral();
   }
 
-  /** Dials while the user is still typing. The relay is asked nothing until `pair`. */
+  /** Dials and calculates while the user is still typing. The relay is asked nothing until `pair`. */
   prepare(relay: string, typed: string): void {
-    const nameplate = nameplateOf(symbolsOf(typed));
-    if (!this.busy && nameplate.length === NAMEPLATE_LENGTH && !codeProblem(nameplate.repeat(2)))
-      this.dial(relay, nameplate);
+    const symbols = symbolsOf(typed);
+    if (this.busy || !isNameplate(nameplateOf(symbols))) return;
+    this.dial(relay, nameplateOf(symbols));
+    if (!codeProblem(symbols)) this.spakeFor(symbols);
   }
 
   /** Hangs up the socket that `prepare` dialled. */
@@ -54,8 +56,9 @@ export class Pairer {
     this.busy = true;
     const link = this.dial(relay, nameplateOf(symbols));
     if (link.state === "down") link.redial();
-    const spake = new Spake2(symbols, this.secret);
-    this.secret = undefined;
+    const spake = this.spakeFor(symbols);
+    // A secret goes into one share that is sent, and no other.
+    this.secret = this.spake = undefined;
     let cancel = () => {};
     const late = new Promise<never>((_, reject) => {
       cancel = this.context.world.clock.after(3 * link.patience, () => reject(new Error(NO_ANSWER)));
@@ -97,6 +100,11 @@ export class Pairer {
         else if (machine.refusal) reject(new Error(machine.refusal));
       };
     });
+  }
+
+  private spakeFor(symbols: string): Spake2 {
+    if (this.spake?.symbols !== symbols) this.spake = new Spake2(symbols, this.secret);
+    return this.spake;
   }
 
   private dial(relay: string, nameplate: string): Link {

@@ -38,7 +38,7 @@ export function Options(answering: Answering) {
     <div class="options" ref={list}>
       {answering.question.options.map((option, index) => (
         <button key={option} class="option" {...answerButton(answering, "choice", option)}>
-          <span dir="auto">
+          <span>
             <Text>{option}</Text>
           </span>
           {index < 9 && <Key name={`${index + 1}`} />}

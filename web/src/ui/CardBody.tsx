@@ -36,7 +36,7 @@ export function CardBody({ ask: { question, machine }, children }: { ask: Ask; c
           </span>
           <Times question={question} />
         </div>
-        <h2 id="title" dir="auto" class={title.length > 80 ? "long" : ""}>
+        <h2 id="title" class={title.length > 80 ? "long" : ""}>
           <Text>{title}</Text>
         </h2>
         <p class="asker">
@@ -44,7 +44,7 @@ export function CardBody({ ask: { question, machine }, children }: { ask: Ask; c
           {machine.offline && " · offline"}
         </p>
         {summary !== title && (
-          <p class="summary" dir="auto">
+          <p class="summary">
             <Text>{summary}</Text>
           </p>
         )}

@@ -9,8 +9,7 @@ export interface Status {
   tone: "good" | "plain" | "warn";
 }
 
-export const plural = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function span(ms: number): string {
   const minutes = Math.floor(ms / 60_000);
