@@ -58,5 +58,8 @@ class Network(Protocol):
     def buzz(self, pairing: "Pairing", buzz: "Buzz") -> "Deferred[Delivery]":
         """Wakes the device. Never fails."""
 
+    def follow(self, route: Route) -> None:
+        """If the route goes through Tor, so from now on do all the devices on its relay."""
+
     def report(self) -> list[dict[str, Any]]:
         """Each listener and tor in use: its `kind`, whether it is `ready`, and its `state` in a line."""

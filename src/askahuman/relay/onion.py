@@ -35,6 +35,7 @@ class OnionService(TorService):
         return self.when_ready().addCallback(lambda _: self.hostname)
 
     async def _use(self, tor: Any, held: ExitStack) -> str:
+        await super()._use(tor, held)
         self._key = self._key or self._kept_key()
         port = self._reactor.listenTCP(0, self._site, interface="127.0.0.1")
         held.callback(port.stopListening)

@@ -55,6 +55,7 @@ class TorService(Service):
 
     def startService(self) -> None:
         super().startService()
+        self.state = "Tor is starting."
         self._loop = Deferred.fromCoroutine(self._keep())
 
     def stopService(self) -> Deferred[None]:
@@ -73,12 +74,13 @@ class TorService(Service):
 
     async def _use(self, tor: Any, held: ExitStack) -> str:
         """Does what each new tor is wanted for, and says so."""
-        self.socks = re.findall(r'"([^"]+)"', await tor.get_info_single("net/listeners/socks"))
+        self.socks = re.findall(r'"([^"]+)"', await tor.get_info_raw("net/listeners/socks"))
         return "Tor is connected."
 
     async def _keep(self) -> None:
-        pause = 1
+        pause = 0
         while self.running:
+            await deferLater(self._reactor, pause)  # Even the first time, so that our starter can wait for the result.
             try:
                 with ExitStack() as held:
                     tor = await self._connect(self._control or await self._launch(held), held)
@@ -87,11 +89,9 @@ class TorService(Service):
                     _, why = await race([lost, Deferred.fromCoroutine(self._hold(tor, held)).addErrback(_value)])
                 raise why or TorError("Tor stopped. Waiting for it to come back.")
             except Exception as error:  # Neither Twisted's nor txtorcon's have a common base.
-                pause, self.ready = 1 if self.ready else min(2 * pause, _MAX_RETRY_S), False
+                pause, self.ready = 1 if self.ready else min(2 * pause + 1, _MAX_RETRY_S), False
                 if self.running:
                     self._release(error if isinstance(error, TorError) else TorError(f"Tor failed: {error}"))
-            if self.running:
-                await deferLater(self._reactor, pause)
 
     async def _hold(self, tor: Any, held: ExitStack) -> None:
         await self._bootstrap(tor)

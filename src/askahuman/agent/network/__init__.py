@@ -65,9 +65,10 @@ class RealNetwork:
             control = other.tor_control or route.tor_control
             return msgspec.structs.replace(other, tor=True, tor_socks=route.tor_socks, tor_control=control)
 
-        for pairing in self._store.state.pairings:
-            if is_exposed(pairing.route):
-                pairing.route = hidden(pairing.route)
+        remembered: list[Any] = [self._store.state, *self._store.state.pairings]
+        for each in remembered:
+            if is_exposed(each.route):
+                each.route = hidden(each.route)
                 self._store.save()
         for dial in [dial for dial in self._dials if is_exposed(dial.route)]:
             dial.stop()
@@ -80,7 +81,7 @@ class RealNetwork:
         release = self._parts.hold(needs, progress)
         try:
             await self._parts.ready(needs, route.patience)
-            if route.relay and not urls.is_onion(route.relay):
+            if route.relay:
                 await self._probe(route, progress)
             self.follow(route)
             return self._address(route)
@@ -113,7 +114,8 @@ class RealNetwork:
 
     def _start(self, dial: "_Dial") -> None:
         route = dial.route
-        pairing = next((each for each in self._store.state.pairings if each.shard == dial.shard), None)
+        # The last, since a device that pairs again is there twice for a moment.
+        pairing = next((each for each in self._store.state.pairings[::-1] if each.shard == dial.shard), None)
         needs = needs_of(route, inviting=not pairing)
         onion_wake = pairing and urls.is_onion(pairing.wake_url)
         release = self._parts.hold(needs + (tor_for(route) if onion_wake else []))

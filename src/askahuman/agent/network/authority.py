@@ -34,7 +34,7 @@ class Authority:
     def create(cls, name: str, address: str, now: datetime) -> Self:
         key = ec.generate_private_key(ec.SECP256R1())
         # The date tells it from an earlier one in the phone's list.
-        subject = _name(f"askahuman {address} {now:%Y-%m-%d %H:%M:%S}")
+        subject = _name(f"askahuman {name.split('.')[0][:40]} {now:%Y-%m-%d}")
         # A kind of name that is not listed would stay open, so both are.
         only = x509.NameConstraints([x509.DNSName(name), x509.IPAddress(IPv4Network(address))], None)
         draft = _draft(subject, subject, key, now, AUTHORITY_DAYS, authority=True).add_extension(only, critical=True)

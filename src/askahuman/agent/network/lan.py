@@ -109,9 +109,9 @@ class Lan(Listener):
         return self._leaf[1]
 
     async def _resolves(self, name: str) -> bool:
-        """Without Bonjour or Avahi, no one answers for the name."""
+        """Without Bonjour or Avahi, no one answers for the name, or only a provider's search page."""
         found: Deferred[str] = self._reactor.resolve(name).addTimeout(_LOOK_UP_S, self._reactor)
-        return await found.addCallbacks(lambda _: True, lambda _: False)
+        return await found.addCallbacks(lambda address: not ipaddress.ip_address(address).is_global, lambda _: False)
 
 
 def local_name() -> str:

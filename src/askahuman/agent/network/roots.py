@@ -10,7 +10,7 @@ import certifi
 from OpenSSL import crypto
 from twisted.internet.ssl import Certificate, optionsForClientTLS, trustRootFromCertificates
 
-from askahuman.client.errors import InvalidRequest
+from askahuman.client.errors import InvalidRequest, Unreachable
 
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 
@@ -33,5 +33,10 @@ def client_options(host: str, extra: str) -> Any:
 def _usual() -> list[Any]:
     """Mozilla's roots, since OpenSSL finds none on macOS; and the system's, or those in SSL_CERT_FILE."""
     files = filter(None, (certifi.where(), ssl.get_default_verify_paths().cafile))
-    blocks = {block for file in files for block in _PEM.findall(Path(file).read_text("latin-1"))}
-    return [Certificate.loadPEM(block) for block in blocks]
+    try:
+        blocks = {block for file in files for block in _PEM.findall(Path(file).read_text("latin-1"))}
+        return [Certificate.loadPEM(block) for block in blocks]
+    except (OSError, crypto.Error):
+        raise Unreachable(
+            "Cannot read the system's certificates. Check SSL_CERT_FILE, then run `askahuman stop`."
+        ) from None

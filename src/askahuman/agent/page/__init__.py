@@ -5,6 +5,7 @@ import io
 import secrets
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import msgspec
 import segno
@@ -42,6 +43,7 @@ class Page(Resource):
         self._agent = agent
         self._session: Session | None = None
         self._secret = ""
+        self._ours: WeakSet[object] = WeakSet()
         site = QuietSite(self, timeout=60, reactor=reactor)
         self._host = f"127.0.0.1:{reactor.listenTCP(0, site, interface='127.0.0.1').getHost().port}"
 
@@ -85,13 +87,19 @@ class Page(Resource):
 
     def _is_welcome(self, request: Request) -> bool:
         origin = request.getHeader("Origin")
-        # The address is on a browser's command line, which other users of the machine can read.
-        visitor: Any = request.getClientAddress()
         return (
             request.getHeader("Host") == self._host
             and (origin == f"http://{self._host}" or (origin is None and request.method == b"GET"))
-            and is_this_user(f"{visitor.host}:{visitor.port}", self._host)
+            and self._is_ours(request)
         )
+
+    def _is_ours(self, request: Request) -> bool:
+        """The address is on a browser's command line, which other users of the machine can read."""
+        visitor: Any = request.getClientAddress()
+        # Once for each connection: the page asks often, and on macOS this runs a program.
+        if request.channel not in self._ours and is_this_user(f"{visitor.host}:{visitor.port}", self._host):
+            self._ours.add(request.channel)
+        return request.channel in self._ours
 
 
 def _refuse(request: Request, status: int, reason: str) -> bytes:

@@ -8,7 +8,7 @@ const HEADLINES = {
   over: "This pairing is over",
   gone: "The agent has stopped",
 };
-const AGAIN = "Ask your agent to start pairing again, or run askahuman pair.";
+const AGAIN = "Ask your agent to start pairing again, or run “askahuman pair”.";
 let refusal = "";
 
 // Only on a change, so that a selection survives and a screen reader is told once.

@@ -1,0 +1,53 @@
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.reach.house import House
+from tests.reach.outside import Outside
+from tests.support import private_tor
+
+
+@pytest.fixture(scope="module")
+def tor_network():
+    with subprocess.Popen([sys.executable, private_tor.__file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+        yield SimpleNamespace(**json.loads(run.stdout.readline()))
+
+
+@pytest.fixture
+def with_tor(machine, tor_network):
+    """Any tor that the machine launches joins the private network. Gives the ids of those launched so far."""
+    (folder := machine.home.with_name("bin")).mkdir()
+    pids = folder / "pids"
+    pids.touch()
+    real = f'"{shutil.which("tor")}" --defaults-torrc "{tor_network.client_torrc}"'
+    (folder / "tor").write_text(f'#!/bin/sh\necho $$ >> "{pids}"\nexec {real} "$@"\n')
+    (folder / "tor").chmod(0o755)
+    machine.env["PATH"] = f"{folder}:{machine.env['PATH']}"
+    return lambda: list(map(int, pids.read_text().split()))
+
+
+@pytest.fixture
+def outside(machine):
+    with closing(Outside(machine)) as made:
+        yield made
+
+
+@pytest.fixture
+def house(machine, playwright):
+    with ExitStack() as stack:
+        yield House(machine, playwright, stack)
+
+
+@pytest.fixture
+def traffic(machine):
+    """Every name that the machine's Python looks up and every port that it dials. It finds no name but *.test."""
+    log = machine.home.with_name("traffic")
+    log.touch()
+    machine.env |= {"PYTHONPATH": str(Path(__file__).with_name("tap")), "TRAFFIC_LOG": str(log)}
+    return lambda: set(log.read_text().split())

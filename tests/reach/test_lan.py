@@ -1,0 +1,180 @@
+"""`pair --lan`, on a network of the test's own, in a Chromium that really trusts the authority."""
+
+import hashlib
+import re
+import stat
+import sys
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from playwright.sync_api import Error, expect
+
+from tests.reach.house import ADDRESS, NAME
+from tests.support import browser, eventually
+from tests.support.processes import Serve
+
+TLS_SERVER = """
+import http.server, ssl, sys
+server = http.server.ThreadingHTTPServer(("", int(sys.argv[1])), http.server.SimpleHTTPRequestHandler)
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain(sys.argv[2])
+server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+print("serving", flush=True)
+server.serve_forever()
+"""
+
+
+def offered(house, process):
+    """The trust page's address, and the certificate that it hands out."""
+    url = process.says(r"open +(http://\S+) +and trust")[1]
+    return url, house.fetch(f"{url}/askahuman.cer")[1]
+
+
+def paired_phone(house):
+    pairing = house.start("pair", "--lan")
+    app, code = pairing.shown()
+    phone = house.phone(trusts=offered(house, pairing)[1])
+    browser.pair(phone, app, code)
+    assert pairing.finish() == 0
+    return phone
+
+
+def beyond_loopback(house):
+    return {address for address in house.listening() if not address.startswith("127.")}
+
+
+def test_a_phone_follows_the_trust_page_gets_a_secure_app_and_answers_across_a_restart(machine, house):
+    pairing = house.start("pair", "--lan")
+    app, code = pairing.shown()
+    assert app == f"https://{NAME}:8643/app"
+    url, certificate = offered(house, pairing)
+    fingerprint = hashlib.sha256(certificate).hexdigest().upper()
+    assert fingerprint in re.sub(r"\s", "", pairing.output)
+    assert house.fetch(f"{url}/askahuman.crt")[1] == certificate
+    assert {house.fetch(f"{url}/{path}")[0] for path in ("app", "ws", "sw.js")} == {f"{url}/"}
+
+    phone = house.phone(trusts=certificate)
+    phone.goto(url)
+    assert fingerprint in re.sub(r"\s", "", phone.inner_text("main"))
+    phone.get_by_role("link", name="Open the app").click()
+    browser.type_code(phone, code)
+    assert pairing.finish() == 0
+    assert phone.evaluate("isSecureContext")
+    assert phone.evaluate("navigator.serviceWorker.ready.then((ready) => ready.scope)").startswith(app[:-3])
+    eventually(lambda: beyond_loopback(house) == {"0.0.0.0:8643"})  # The trust page has closed.
+    assert stat.S_IMODE((machine.state / "lan-authority.pem").stat().st_mode) == 0o600
+
+    machine.kill_agent()
+    house.move_to("192.168.77.9")
+    house.name_resolves(True, "192.168.77.9")
+    asking = house.start("ask", "Deploy?")
+    browser.press(phone, "Deploy?", "Approve")
+    assert asking.finish() == 0
+
+    again = house.start("pair")
+    assert again.shown()[0] == app  # The way is remembered,
+    assert offered(house, again)[1] == certificate  # and the phone need trust nothing new.
+    again.end()
+    assert machine.run("unpair", machine.status()["devices"][0]["id"]).returncode == 0
+    eventually(lambda: not beyond_loopback(house))
+
+
+def test_the_authority_cannot_vouch_for_another_name_or_address(machine, house):
+    pairing = house.start("pair", "--lan")
+    phone = house.phone(trusts=offered(house, pairing)[1])
+    pem = (machine.state / "lan-authority.pem").read_bytes()
+    authority, key = x509.load_pem_x509_certificate(pem), serialization.load_pem_private_key(pem, None)
+
+    def visit(port, host, name):
+        now = datetime.now(UTC)
+        subject = x509.Name.from_rfc4514_string("CN=another server")
+        leaf = (
+            x509.CertificateBuilder(authority.subject, subject, key.public_key(), port)
+            .not_valid_before(now - timedelta(days=1))
+            .not_valid_after(now + timedelta(days=1))
+            .add_extension(x509.SubjectAlternativeName([name]), critical=False)
+            .sign(key, hashes.SHA256())
+        )
+        (file := machine.home / f"{port}.pem").write_bytes(leaf.public_bytes(serialization.Encoding.PEM) + pem)
+        house.spawn(sys.executable, "-c", TLS_SERVER, port, file).says("serving")
+        return phone.context.new_page().goto(f"https://{host}:{port}/missing").status
+
+    assert visit(9001, NAME, x509.DNSName(NAME)) == 404  # So that only the name can be why the others fail.
+    house.move_to("192.168.77.9")
+    other = x509.IPAddress(ip_address("192.168.77.9"))
+    for attempt in ((9002, "bank.test", x509.DNSName("bank.test")), (9003, "192.168.77.9", other)):
+        with pytest.raises(Error, match="ERR_CERT_"):
+            visit(*attempt)
+
+
+def test_with_no_local_name_the_address_is_used_and_a_new_one_gets_a_new_authority(machine, house):
+    house.name_resolves(False)
+    first = house.start("demo", "--lan")
+    app, code = first.shown()
+    assert app == f"https://{ADDRESS}:8643/app"
+    assert "Reserve this address" in first.output
+    certificate = offered(house, first)[1]
+    browser.pair(phone := house.phone(trusts=certificate), app, code)
+    browser.press(phone, "Deploy v2.4 to production?", "Approve")
+    first.says('"approved": true')
+
+    eventually(lambda: len(beyond_loopback(house)) == 1)
+    house.move_to("192.168.77.9")
+    second = house.start("pair", "--lan")
+    assert second.shown()[0] == "https://192.168.77.9:8643/app"
+    assert offered(house, second)[1] != certificate
+
+
+def test_a_taken_port_is_one_line_and_the_phone_is_back_once_it_is_free(machine, house):
+    phone = paired_phone(house)
+    machine.kill_agent()
+    hold = "import socket; s = socket.create_server(('', 8643)); print('holding', flush=True); input()"
+    (squatter := house.spawn(sys.executable, "-c", hold)).says("holding")
+    refused = house.start("pair", "--lan")
+    assert refused.finish() == 4
+    assert re.fullmatch(r"askahuman: .*Cannot open port 8643.*in use.*\n", refused.output)
+    assert "port 8643" in machine.status()["devices"][0]["problem"]
+
+    asking = house.start("ask", "Deploy?")
+    squatter.end()
+    browser.press(phone, "Deploy?", "Approve")
+    assert asking.finish() == 0
+
+
+def test_only_loopback_listens_until_the_page_is_told_to_use_the_wifi(machine, house):
+    server = house.start("serve", "--ephemeral", kind=Serve).initialize()
+    call = server.ask("Deploy?")
+    server.shown()
+    assert house.listening()
+    assert not beyond_loopback(house)
+
+    desk = house.phone(is_mobile=False)
+    desk.goto(eventually(lambda: machine.opened)[0])
+    desk.get_by_role("button", name="Home Wi-Fi").click()
+    app, code = server.shown(2)
+    url, certificate = offered(house, server)
+    expect(desk.get_by_text(url)).to_be_visible()
+    expect(desk.get_by_text(hashlib.sha256(certificate).digest().hex(" ").upper())).to_be_visible()
+    browser.pair(phone := house.phone(trusts=certificate), app, code)
+    browser.press(phone, "Deploy?", "Approve")
+    assert server.result(call) == {"approved": True}
+    assert [path.name for path in machine.home.rglob("*")] == [machine.project.name]
+
+
+def test_a_damaged_authority_is_one_line_and_is_left_alone(machine, house):
+    machine.state.mkdir()
+    (file := machine.state / "lan-authority.pem").write_text("half a file")
+    pairing = house.start("pair", "--lan")
+    assert pairing.finish() == 4
+    assert re.fullmatch(rf"askahuman: .*Cannot read {file}: it is damaged.*\n", pairing.output)
+    assert file.read_text() == "half a file"
+
+
+def test_with_no_tor_it_says_how_to_install_it(machine, house):
+    # In the house, so that a tor found outside PATH could still reach nothing.
+    pairing = house.spawn("env", "PATH=/nowhere", sys.executable, "-m", "askahuman", "pair", "--onion")
+    assert pairing.finish() == 4
+    assert re.fullmatch(r"askahuman: .*brew install tor.*apt install tor.*\n", pairing.output)
