@@ -85,7 +85,9 @@ def leave(schedule):
     dialling = [line for line in stage.lines if line.wanted and line.owner is stage.network]
     ledger.require(len(dialling) == len(stage.paired), "nothing is left behind", dialling)
 
-    kept = list(reachable(stage.agent, beyond=(stage, ledger, stage.network, stage.agent_clock, *stage.lines)))
+    bounded = [each._outcomes for each in stage.agent.devices]  # Their limit has a test of its own.
+    outside = (stage, ledger, stage.network, stage.agent_clock, *stage.lines)
+    kept = list(reachable(stage.agent, beyond=(*outside, *bounded)))
     strays = [each for each in kept if isinstance(each, Ticket | Caller | device.Device)]
     ledger.require(len(strays) == len(stage.agent.devices), "nothing is left behind", strays)
     ids = {each for each in kept if isinstance(each, str) and (_ID.fullmatch(each) or each == "f" * 32)}

@@ -5,7 +5,7 @@ import secrets
 import msgspec
 import pytest
 
-from askahuman.agent import arguments, store
+from askahuman.agent import arguments, device, store
 from askahuman.agent.caller import PARKED_S, Caller, Note, Parked, Stamp, StillWaiting
 from askahuman.client.errors import InvalidRequest, Unreachable, Withdrawn
 from askahuman.protocol import frames, messages
@@ -177,6 +177,21 @@ def test_a_parked_question_with_no_device_to_go_to_leaves_with_its_caller(world,
     world.wait(60)
     Caller(world.agent, "0" * 32, {"1" * 32: Note(parked=Parked(REQUEST, 0, "a caller"))}, lambda *_: None).leave()
     assert not world.clock.getDelayedCalls()
+
+
+@pytest.mark.parametrize(("later", "told"), [(device.RECENT_OUTCOMES, True), (device.REMEMBERED_OUTCOMES, False)])
+def test_a_late_answer_learns_its_outcome_while_the_agent_remembers_it(world, phone, client, later, told):
+    call = client.ask()
+    world.settle()
+    phone.disconnect()
+    world.settle()
+    phone.answer(phone.slots[call.stamp.id])
+    for each in [call, *(client.ask() for _ in range(later))]:
+        each.deferred.cancel()
+    world.settle()
+    phone.connect()
+    world.settle()
+    assert (call.stamp.id in phone.outcomes) is told
 
 
 def test_a_relay_cannot_buzz_the_phone_by_replaying_old_tests(world, phone):

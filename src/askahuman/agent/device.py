@@ -17,7 +17,8 @@ from askahuman.protocol import VERSION, answers, frames, messages, mismatch
 from askahuman.protocol.messages import Answer, FromAgent, FromDevice, Outcome
 from askahuman.protocol.sealing import Sealer, Unsealable
 
-RECENT_OUTCOMES = 32
+RECENT_OUTCOMES = 32  # In the mailbox.
+REMEMBERED_OUTCOMES = 1024  # In memory, for a device that turns up with an answer to one.
 _FAREWELL_S = 60
 _DAY_S = 86_400
 
@@ -39,6 +40,7 @@ class Device:
         self.pairing, self._owner, self._desk = pairing, owner, owner.desk
         self._sealer = Sealer(pairing.secret, "agent")
         self._theirs: dict[str, tuple[int, FromDevice]] = {}
+        self._outcomes: OrderedDict[str, Outcome] = OrderedDict()
         self._recent: OrderedDict[str, None] = OrderedDict()
         self._unseen: set[str] = set()  # Older outcomes, kept because the device still offers its answer.
         self._test, self._test_version = "", 0
@@ -70,6 +72,7 @@ class Device:
 
     def show(self, ticket: Ticket) -> None:
         slot = ticket.question.id
+        self._outcomes.pop(slot, None)
         self._recent.pop(slot, None)
         self._unseen.discard(slot)
         # A question that outlived an agent has had its buzz.
@@ -80,6 +83,10 @@ class Device:
 
     def conclude(self, question_id: str, outcome: Outcome) -> None:
         self.put(question_id, outcome)
+        self._outcomes[question_id] = outcome
+        if len(self._outcomes) > REMEMBERED_OUTCOMES:
+            self._outcomes.popitem(last=False)
+        self._unseen.discard(question_id)
         self._recent[question_id] = None
         if len(self._recent) > RECENT_OUTCOMES:
             oldest, _ = self._recent.popitem(last=False)
@@ -176,6 +183,9 @@ class Device:
         match message:
             case messages.Receipt() | Answer() if slot in self._desk.tickets:
                 self._consider(self._desk.tickets[slot], message)
+            case Answer() if slot in self._outcomes and slot not in self._recent and slot not in self._unseen:
+                self._unseen.add(slot)
+                self.put(slot, self._outcomes[slot])
             case messages.Device() if version >= self.pairing.device_version:
                 self._describe(version, message)
             case messages.Looking(nonce):
