@@ -1,15 +1,21 @@
-"""An HTTP server that keeps no log, and whose memory a client cannot fill by sending on, or by not reading."""
+"""An HTTP server that keeps no log, and that a client cannot tie up by trickling, sending on, or not reading.
+
+Twisted's own timeout starts again with every byte, so a client that trickles could hold a socket for ever.
+"""
 
 from functools import partial
 from typing import Any
 
 from twisted.internet.interfaces import IDelayedCall
+from twisted.web.http import HTTPChannel
 from twisted.web.resource import Resource
 from twisted.web.server import Site
 
-from askahuman.relay import doorway
 from askahuman.relay.boxes import Boxes
-from askahuman.relay.websocket import LINGER_S
+from askahuman.relay.budget import network_of, over_limit
+from askahuman.relay.websocket import LINGER_S, Silent
+
+Waiting = dict[str, dict["_Channel", None]]  # By network, oldest first.
 
 _DRAIN_S = 60  # For the last response to get out over a slow link.
 
@@ -24,14 +30,43 @@ class QuietSite(Site):
 
 
 def guarded_site(root: Resource, boxes: Boxes) -> Site:
-    site = doorway.guard(QuietSite(root, reactor=boxes.clock), boxes)
-    site.protocol = partial(_Channel, boxes, {})  # type: ignore[assignment]
+    site = QuietSite(root, timeout=boxes.limits.handshake_seconds, reactor=boxes.clock)
+    untyped: Any = site
+    untyped.protocol = partial(_Channel, boxes, {})
+    untyped.acceptableProtocols = lambda: [b"http/1.1"]  # Whether or not an HTTP/2 library is installed.
     return site
 
 
-class _Channel(doorway._Channel):
+class _Channel(HTTPChannel):
+    _log: Any = Silent()
+    transport: Any
     _closing: IDelayedCall | None = None
     _sent_on = False
+
+    def __init__(self, boxes: Boxes, waiting: Waiting) -> None:
+        super().__init__()
+        self._boxes, self._waiting = boxes, waiting
+
+    def connectionMade(self) -> None:
+        super().connectionMade()
+        self._network = network_of(getattr(self.transport.getPeer(), "host", "local"))
+        queue = self._waiting.setdefault(self._network, {})
+        queue[self] = None
+        if len(queue) > self._boxes.limits.handshakes:
+            # The oldest goes: a real request is over in a moment, so those who hoard connections lose them.
+            oldest = next(iter(queue))
+            self._boxes.counts["refused:handshakes"] += 1
+            oldest._stop_waiting()
+            oldest.transport.abortConnection()
+
+    def resetTimeout(self) -> None:
+        pass
+
+    def timeoutConnection(self) -> None:
+        if self.requests:  # Otherwise it is only a browser's idle connection.
+            self._boxes.counts["refused:handshake-seconds"] += 1
+            self._say(b"408 Request Timeout", over_limit("The request took too long.", "handshake-seconds").message)
+        super().timeoutConnection()
 
     def dataReceived(self, data: bytes) -> None:
         if not self._closing:
@@ -56,7 +91,30 @@ class _Channel(doorway._Channel):
             self._closing = self.callLater(_DRAIN_S, self.transport.abortConnection)
             super().loseConnection()
 
+    def allHeadersReceived(self) -> None:
+        if self.length == 0:
+            super().allHeadersReceived()
+        else:  # Twisted would write a body of any size to disk.
+            self._say(b"413 Content Too Large", "The relay takes no request with a body.")
+            self.loseConnection()
+
+    def allContentReceived(self) -> None:
+        super().allContentReceived()
+        if self.transport is None:  # It is a WebSocket now.
+            self._stop_waiting()
+
     def connectionLost(self, reason: Any = None) -> None:
+        self._stop_waiting()
         if self._closing and self._closing.active():
             self._closing.cancel()
         super().connectionLost(reason)
+
+    def _say(self, status: bytes, reason: str) -> None:
+        head = b"HTTP/1.1 %b\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n" % status
+        self.transport.write(head + reason.encode())
+
+    def _stop_waiting(self) -> None:
+        queue = self._waiting.get(self._network, {})
+        queue.pop(self, None)
+        if not queue:
+            self._waiting.pop(self._network, None)
