@@ -45,6 +45,8 @@ class Phone:
         self.worker.evaluate("""() => {
             const set = navigator.setAppBadge.bind(navigator);
             navigator.setAppBadge = count => set(self.badge = count);
+            const show = registration.showNotification.bind(registration);
+            registration.showNotification = async (...args) => { await show(...args); self.shown = true };
         }""")
 
     def next_push(self):
@@ -54,13 +56,15 @@ class Phone:
         registration = self._registrations[-1]
         message = {"origin": registration["scopeURL"], "registrationId": registration["registrationId"]}
         self._devtools.send("ServiceWorker.deliverPushMessage", {**message, "data": payload})
+        # Chromium can forget a notification if it is asked for the list while still putting it up.
+        until(self.page, lambda: self.worker.evaluate("self.shown && delete self.shown"))
 
     @property
     def notifications(self):
         return self.worker.evaluate("async () => (await registration.getNotifications()).map(n => [n.title, n.body])")
 
     def shows(self, title, body):
-        until(self.page, lambda: self.notifications == [[title, body]])
+        assert self.notifications == [[title, body]]
 
     def has_badge(self, count):
         until(self.page, lambda: self.worker.evaluate("self.badge") == count)
