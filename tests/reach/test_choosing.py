@@ -96,7 +96,7 @@ def test_the_agent_starts_without_importing_tor_or_push_or_certificate_making():
 
 
 def test_public_roots_are_there_even_where_openssl_has_none():
-    code = "from askahuman.agent.network.roots import _usual; print(*(each.original.get_subject().CN for each in _usual()))"
+    code = "from askahuman.agent.network.roots import _usual; print([c.original.get_subject().CN for c in _usual()])"
     env = {"SSL_CERT_FILE": "/nowhere", "SSL_CERT_DIR": "/nowhere"}
     assert (
         "ISRG Root X1" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=env).stdout

@@ -66,7 +66,7 @@ def test_an_onion_of_the_agents_own_outlives_its_tor_and_the_agent(machine, with
 
     def reopen():
         eventually(published, SLOW_S)
-        control.ask("SIGNAL NEWNYM")  # The phone's tor would take minutes to give up on the old introduction points.
+        control.ask("SIGNAL NEWNYM")  # Or the phone's tor may keep trying the old introduction points.
         tor_phone.reload()
 
     pairing = machine.start("pair", "--onion")
