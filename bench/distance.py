@@ -4,6 +4,7 @@ import statistics
 
 from bench.rig import open_to_card, paired_page, phones, scratch_machine, serve, spread
 from tests.support.proxy import Proxy
+from tests.support.tor import private_network
 
 ROUND_TRIP_MS = 150
 
@@ -13,6 +14,13 @@ def measure():
         near, far = (_through_proxy(new_phone(), delay) for delay in (0, ROUND_TRIP_MS))
     trips = (statistics.median(far) - statistics.median(near)) / ROUND_TRIP_MS
     yield f"{ROUND_TRIP_MS} ms of round-trip delay", f"{spread(far)}: {trips:.1f} round trips, TCP's own included"
+
+    with private_network() as tor, phones(f"--proxy-server=socks5://127.0.0.1:{tor.socks_port}") as new_phone:
+        with scratch_machine() as machine:
+            relay = machine.relay("--tor-control", tor.control_port, "--state-dir", machine.home)
+            onion = relay.says(r"http://\w+\.onion", 180)[0]
+            samples = _open(machine, new_phone(), "--relay", relay.url, "--public-relay", onion)
+        yield "over a private Tor network on loopback, with no service worker", spread(samples)
 
 
 def _through_proxy(phone, delay):

@@ -141,6 +141,7 @@ def test_every_change_of_devices_is_announced(world):
     world.agent.remove(world.agent.named("second"))
     world.settle()
     assert [device.name for device in first.slots["machine"].devices] == ["First"]
+    assert (first.slots["machine"].ever_paired, first.slots["machine"].last_paired) == (2, "Second")
     assert second.removed
 
 

@@ -153,3 +153,13 @@ def test_a_test_buzz_comes_even_in_view_and_only_once(world, phone):
         world.settle()
     assert len(world.buzzes) == 1
     assert phone.slots["push"].test == "abc"
+
+
+def test_a_question_that_would_expire_in_the_quiet_minute_is_heard_in_time(world, phone, client):
+    call = client.ask()
+    world.wait(3)
+    call.deferred.cancel()
+    client.ask("Patient")
+    client.ask("Urgent", expires_in_s=25)
+    world.wait(10)
+    assert len(world.buzzes) == 2

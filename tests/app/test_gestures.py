@@ -37,6 +37,26 @@ def test_a_swipe_that_is_short_interrupted_or_a_scroll_answers_nothing(desk):
     assert_unanswered(desk, "Deploy?", call)
 
 
+def test_dragging_a_zoomed_card_moves_the_view_and_answers_nothing(desk):
+    call = desk.show("Deploy?")
+    devtools = desk.page.context.new_cdp_session(desk.page)
+    devtools.send("Emulation.setPageScaleFactor", {"pageScaleFactor": 1.6})
+    desk.page.wait_for_function("() => document.documentElement.classList.contains('zoomed')")
+    Finger(desk.page).down(220, 300).move(-190).up()
+    desk.page.wait_for_function("() => visualViewport.offsetLeft > 0")
+    devtools.send("Emulation.setPageScaleFactor", {"pageScaleFactor": 1})
+    assert_unanswered(desk, "Deploy?", call)
+
+
+def test_a_card_cannot_be_answered_in_the_frame_in_which_it_appears(desk):
+    desk.page.wait_for_timeout(700)  # No input is recent.
+    desk.page.evaluate("""new MutationObserver((_, observer) => {
+        const approve = [...document.querySelectorAll("article button")].find(b => b.textContent === "Approve");
+        if (approve) { observer.disconnect(); approve.click() }
+    }).observe(document.body, {childList: true, subtree: true})""")
+    assert_unanswered(desk, "Deploy?", desk.show("Deploy?"))
+
+
 def test_a_swipe_right_picks_no_option(desk):
     call = desk.show("Which?", response_kind="choice", options=["only"])
     Finger(desk.page).down(80, centre(desk.button("only"))[1]).move(220).up()

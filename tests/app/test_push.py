@@ -17,6 +17,7 @@ const current = () => {
 };
 PushManager.prototype.getSubscription = async () => current();
 PushManager.prototype.subscribe = async ({applicationServerKey}) => {
+    if (window.refusals-- > 0) throw new Error("The push service is out of reach.");
     localStorage.subscription = JSON.stringify(await subscribeAtService([...applicationServerKey]));
     return current();
 };
@@ -164,6 +165,16 @@ def test_a_subscription_that_the_service_or_the_browser_lost_is_renewed(desk, ph
     until(page, lambda: subscriptions)
     desk.button("Test buzz").tap()
     assert "Notifications work" in phone.next_push()
+
+
+def test_a_renewal_that_fails_is_tried_again_at_the_next_launch(desk, phone):
+    desk.page.evaluate("window.refusals = 1")
+    desk.button("Settings").tap()
+    phone.service.subscriptions.clear()
+    desk.button("Test buzz").tap()
+    until(desk.page, lambda: desk.page.evaluate("window.refusals") == 0)
+    desk.page.reload()
+    until(desk.page, lambda: phone.service.subscriptions)
 
 
 def test_a_removed_machine_is_left_with_a_key_that_wakes_nothing(desk, phone, new_desk):

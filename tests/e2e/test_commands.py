@@ -3,9 +3,11 @@
 import json
 import os
 import pty
+import shutil
 import signal
+import socket
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -56,6 +58,8 @@ def test_ask_has_a_status_for_each_failure(machine):
     machine.pair()
     assert machine.run("ask", "Deploy?", "--expires", "1").returncode == 3
     for usage in [(), ("",), ("x", "--text", "--option", "a"), ("x", "--detail-file", "nope"), ("--help", "--text")]:
+        assert machine.run("ask", *usage).returncode == 2
+    for usage in [("-hh",), ("-hotfix now", "--category", "deploy"), ("x", "--detail-file", "")]:
         assert machine.run("ask", *usage).returncode == 2
     too_long = machine.run("ask", "Deploy?", "--detail-file", "-", input="x" * 64_001)
     assert (too_long.returncode, "64,000" in too_long.stderr) == (2, True)
@@ -168,3 +172,44 @@ def test_ask_works_from_a_folder_that_has_been_deleted(machine, phone):
     shell = machine.spawn("sh", "-c", "mkdir gone && cd gone && rmdir ../gone && askahuman ask Deploy?")
     phone.answer(phone.card("Deploy?"))
     assert shell.finish() == 0
+
+
+def test_closed_streams_and_a_narrow_encoding_cost_no_answer(machine, phone):
+    machine.kill_agent()
+    shell = machine.spawn("sh", "-c", "askahuman ask Which? --option a <&- >&- 2>&-")
+    phone.answer(phone.card("Which?"), "choice", "a")
+    assert shell.finish() == 0
+    machine.kill_agent()
+    program = machine.spawn("sh", "-c", "python -c 'import askahuman; assert askahuman.ask(\"Go?\")' <&- >&-")
+    phone.answer(phone.card("Go?"))
+    assert program.finish() == 0
+    asking = machine.start("ask", "Why?", "--text", env={"PYTHONIOENCODING": "ascii"})
+    phone.answer(phone.card("Why?"), "text", "don\u2019t")
+    assert (asking.finish(), asking.output) == (0, "don\\u2019t\n")
+
+
+def test_a_question_expires_even_behind_a_dead_tunnel(machine, phone):
+    far = {"ASKAHUMAN_SOCKET": str(machine.state / "forward/ask.sock")}
+    asking = machine.start("ask", "Deploy?", "--expires", 3, env=far)
+    phone.card("Deploy?")
+    machine.kill_agent()
+    assert asking.finish() == 3
+
+
+def test_the_agent_is_not_held_to_its_first_callers_few_open_files(machine):
+    assert machine.spawn("sh", "-c", "ulimit -Sn 64 && askahuman devices").finish() == 0
+    with ExitStack() as stack:
+        for _ in range(100):
+            stack.enter_context(socket.socket(socket.AF_UNIX)).connect(str(machine.state / "agent.sock"))
+        assert machine.status()["running"]
+
+
+def test_deleting_the_state_folder_ends_its_pairings_even_for_a_connected_caller(machine, phone):
+    server = machine.serve()
+    shutil.rmtree(machine.state)
+    new = machine.pair(name="New phone")
+    call = server.ask("Deploy?")
+    new.answer(new.card("Deploy?"), "decline")
+    assert server.result(call) == {"approved": False}
+    assert not phone.shown
+    assert phone.name not in (machine.state / "state.json").read_text()

@@ -9,7 +9,7 @@ import urllib.error
 import pytest
 
 from tests.support import eventually
-from tests.support.processes import CODE, fetch
+from tests.support.processes import CODE, Serve, fetch
 from tests.support.sdk import sdk_client
 
 
@@ -30,6 +30,15 @@ def test_both_revisions_of_mcp_list_three_flat_tools_and_get_an_answer(machine, 
         phone.answer(phone.card("Deploy?"), note="Go 🚀")
         result = call.result(60)
     assert json.loads(result.content[0].text) == result.structured_content == {"approved": True, "note": "Go 🚀"}
+
+
+def test_a_handshake_that_was_refused_is_not_replayed(machine):
+    server = machine.start("serve", kind=Serve)
+    meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+    assert "result" in server.reply(server.request("server/discover", _meta=meta))
+    assert "error" in server.initialize().messages[-1]
+    machine.kill_agent()
+    assert "result" in server.reply(server.request("tools/list", _meta=meta))
 
 
 def test_a_hundred_servers_started_at_once_share_one_agent_and_one_code(machine):

@@ -1,22 +1,18 @@
-import json
 import shutil
-import subprocess
-import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from tests.reach.house import House
 from tests.reach.outside import Outside
-from tests.support import private_tor
+from tests.support.tor import private_network
 
 
 @pytest.fixture(scope="module")
 def tor_network():
-    with subprocess.Popen([sys.executable, private_tor.__file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
-        yield SimpleNamespace(**json.loads(run.stdout.readline()))
+    with private_network() as network:
+        yield network
 
 
 @pytest.fixture

@@ -138,3 +138,20 @@ def test_pairing_through_tor_takes_that_relays_other_devices_through_it_too(mach
     assert len(tor.asked) == 3  # The first try, the new code, and the old phone.
     machine.kill_agent()
     assert eventually(lambda: machine.status().get("devices"))[0]["through_tor"]
+
+
+def test_serving_through_tor_takes_that_relays_devices_through_it(machine, outside):
+    relay, tor = outside.relay(), outside.proxy("socks")
+    phone = pair(machine, relay, "--ca-file", "ca.pem")
+    server = machine.serve("--relay", relay.url, "--tor-socks", tor.port)
+    server.ask("Deploy?")
+    phone.card("Deploy?")
+    assert tor.asked == [("relay.test", relay.port)]
+
+
+def test_a_proxy_that_the_agent_only_inherited_is_not_kept(machine):
+    machine.run("devices", env={"HTTPS_PROXY": f"127.0.0.1:{free_port()}"})
+    assert "the proxy" in machine.run("status").stdout
+    machine.kill_agent()
+    machine.run("devices")
+    assert "the proxy" not in machine.run("status").stdout

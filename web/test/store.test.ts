@@ -183,6 +183,13 @@ test("a change of devices is told once, and the news survives a page kill", asyn
   assert.match(rig.store.notices[0]?.text ?? "", /“Stranger” can now answer for laptop/);
 });
 
+test("a device that came and went unseen is told too", async () => {
+  const rig = new Rig();
+  rig.agent.announce(["Phone"], 1, 2);
+  await rig.settle();
+  assert.match(rig.store.notices[0]?.text ?? "", /has left again. The last to pair was “Stranger”/);
+});
+
 test("another protocol version says which end to upgrade", async () => {
   const rig = new Rig();
   for (const [protocol, advice] of [

@@ -17,8 +17,9 @@ test("a command shows every character that hides, reorders or passes for a space
 });
 
 test("prose keeps what scripts and emoji need, and shows what could disguise it", () => {
-  const honest = "👩‍👩‍👧 ❤️ می‌خواهم\r\nשלום\u200f";
+  const honest = "👩‍👩‍👧 ❤️ می‌خواهم\r\nשלום\u200f \u{1f3f4}\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}";
   assert.equal(shown(honest, false), honest);
+  assert.equal(shown("Keep\u{e0064}\u{e0062}\u{e007f} \u3164", false), "Keep<U+E0064 U+E0062 U+E007F> <U+3164>");
   assert.equal(shown("pay \u202e001\u001b[2J\r", false), "pay <U+202E>001<U+001B>[2J<U+000D>");
 });
 

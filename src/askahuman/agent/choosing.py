@@ -1,6 +1,5 @@
 """The route that a caller's options stand for."""
 
-import os
 from typing import Any
 
 import msgspec
@@ -8,23 +7,16 @@ import msgspec
 from askahuman.agent import urls
 from askahuman.agent.route import Route
 from askahuman.client.errors import InvalidRequest
-from askahuman.client.proxy import Proxy
 
 
 class _Options(Route, frozen=True):
     local: bool = False
-    proxy: Proxy | None = None
 
 
 def chosen_route(options: dict[str, Any]) -> Route | None:
-    """None where the options choose nothing, so that the remembered route stands.
-
-    A proxy belongs to the computer and not to a route, so the caller's becomes part of our environment.
-    """
+    """None where the options choose nothing, so that the remembered route stands."""
     try:
         given = msgspec.convert(options, _Options)
-        if given.proxy:
-            os.environ.update(https_proxy=given.proxy[0], no_proxy=given.proxy[1])
     except ValueError as error:
         raise InvalidRequest(str(error)) from None
     route = Route(*(getattr(given, name) for name in Route.__struct_fields__))

@@ -93,9 +93,12 @@ class Agent:
 
     def announce(self) -> None:
         """Tells every device who is paired, so that a stranger's device cannot join unseen."""
+        state = self.store.state
         entries = tuple(messages.DeviceEntry(device.pairing.id, device.pairing.name) for device in self.devices)
         for device in self.devices:
-            device.put("machine", messages.Machine(VERSION, self.machine, device.pairing.id, entries))
+            you = device.pairing.id
+            machine = messages.Machine(VERSION, self.machine, you, entries, state.ever_paired, state.last_paired)
+            device.put("machine", machine)
 
     def _invited(self, invitation: Invitation, result: Paired | AskError) -> None:
         self.invitation = None
@@ -108,11 +111,11 @@ class Agent:
             secrets.token_hex(16), join.name, result.secret, join.key, join.shard, invitation.route, now, now
         )
         pairing.app, pairing.wake_url = invitation.view.app, invitation.wake_url
-        self.store.state.pairings.append(pairing)
-        self.store.state.route = invitation.route
+        (state := self.store.state).pairings.append(pairing)
+        state.route, state.ever_paired, state.last_paired = invitation.route, state.ever_paired + 1, join.name
         self.store.save()
         # An app that pairs again would otherwise show every card twice.
-        older = [device for device in self.devices if device.pairing.shard == join.shard]
+        older = [device for device in self.devices if device.pairing.key == join.key]
         self.devices.append(device := Device(self, pairing))
         for twin in older:
             self.remove(twin)

@@ -25,6 +25,7 @@ from askahuman.agent.invitation import Invitation
 from askahuman.agent.local import Connection
 from askahuman.agent.network import RealNetwork
 from askahuman.agent.store import Store
+from askahuman.relay.process import set_process_limits
 
 if TYPE_CHECKING:
     from askahuman.agent.page import Page
@@ -64,7 +65,8 @@ class Daemon:
         if self.connections or self.agent.invitation:
             self._busy_at = self._reactor.seconds()
         # With its socket gone, no new caller can find this agent.
-        if self._reactor.seconds() - self._busy_at >= (IDLE_S if os.path.exists(socket_path) else _CHECK_S):
+        patience = IDLE_S if os.path.exists(socket_path) else _CHECK_S
+        if self._reactor.seconds() - self._busy_at >= patience or self.agent.store.displaced:
             self.stop()
 
     def stop(self) -> None:
@@ -92,6 +94,7 @@ def _install_reactor() -> Any:
 
 def run(folder: str, own: int, forwarded: int) -> None:
     """Serves two listening sockets that the first caller made, so that none has to poll for us."""
+    set_process_limits()
     reactor = _install_reactor()
     daemon = Daemon(reactor, Path(folder))
     for descriptor in (forwarded, own):
@@ -101,7 +104,7 @@ def run(folder: str, own: int, forwarded: int) -> None:
             factory = daemon.factory(forwarded=descriptor != own)
             daemon.ports.append(port := reactor.adoptStreamPort(descriptor, socket.AF_UNIX, factory))
         os.chmod(path, 0o600)  # Twisted widens an adopted socket's mode.
-        port.port = "\0"  # It would also unlink the path at exit, when that may be the next agent's.
+        port._bindPath = "\0"  # It would also unlink the path at exit, when that may be the next agent's.
     reactor.addSystemEventTrigger("before", "shutdown", daemon.let_go)
     LoopingCall(daemon.stop_when_unneeded, path).start(_CHECK_S, now=False)
     reactor.run()

@@ -1,5 +1,6 @@
 """One paired device: the sealed mailbox that we share with it, and what its messages mean."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Iterator
 from functools import partial
@@ -132,6 +133,8 @@ class Device:
         if slot not in self._theirs or version > self._theirs[slot][0]:
             self._theirs[slot] = (version, message)
             self._hear(slot, version, message)
+        elif isinstance(message, Answer) and slot in self._desk.tickets:
+            self._consider(self._desk.tickets[slot], message)  # Its signature vouches for it, whatever came before.
 
     def presence(self, online: bool) -> None:
         if online:
@@ -176,7 +179,8 @@ class Device:
     def _held(self, ticket: Ticket, *, news: bool) -> None:
         if self._desk.tickets.get(ticket.question.id) is ticket:
             ticket.advance()
-            self.waker.opened(news=news)
+            deadline = ticket.question.expires_at / 1000 or math.inf
+            self.waker.opened(news=news, expires_in=deadline - self._owner.clock.seconds())
 
     def _hear(self, slot: str, version: int, message: FromDevice) -> None:
         self.pairing.last_seen = now_ms(self._owner.clock)

@@ -83,7 +83,7 @@ class _Factory(WebSocketClientFactory):
     noisy = False
 
     def __init__(self, reactor: Any, url: str, seconds: int) -> None:
-        super().__init__(url, reactor=reactor, useragent="")
+        super().__init__(url, reactor=reactor, useragent="")  # type: ignore[no-untyped-call]
         self.socket: _Socket | None = None
         self.opened: Deferred[_Socket] = Deferred()
         self.closed: Deferred[None] = Deferred()

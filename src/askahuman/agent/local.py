@@ -68,6 +68,9 @@ class Connection(LineOnlyReceiver):
         self.closed.callback(None)
 
     def lineReceived(self, line: bytes) -> None:
+        if self._agent.store.displaced:  # The caller replays to an agent of the folder that is there now.
+            self._host.stop()
+            return
         try:
             request = msgspec.convert(json.loads(line), requests.AnyRequest)
         except (ValueError, RecursionError) as error:
@@ -115,7 +118,9 @@ class Connection(LineOnlyReceiver):
             return
         arguments.checked_text("name", hello.name, limits.NAME)
         arguments.checked_text("folder", hello.folder, 1000)
-        self._route = None if self._forwarded else chosen_route(hello.route)
+        if not self._forwarded:
+            self._route = chosen_route(hello.route)
+            self._agent.network.adopt(self._route, hello.proxy)
         self._hello = hello
         self._tell("ready")
         start_pairing = None if self._forwarded else self._start_pairing

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 
 from askahuman.agent.caller import Id, Note, Stamp
+from askahuman.client.proxy import Proxy
 
 
 class _Request(msgspec.Struct, tag_field="op", tag=str.lower):
@@ -17,6 +18,7 @@ class Hello(_Request):
     name: str = ""
     folder: Annotated[str, msgspec.Meta(max_length=1000)] = ""
     route: dict[str, Any] = {}  # The options given, as typed.
+    proxy: Proxy | None = None
     max_wait: Annotated[float, msgspec.Meta(ge=0, lt=1e9)] | None = None
     notes: dict[Id, Note] = {}
     handshake: list[str] = []

@@ -7,6 +7,7 @@ import msgspec
 from twisted.internet.defer import Deferred
 
 from askahuman.agent import urls
+from askahuman.client.proxy import Proxy
 
 if TYPE_CHECKING:
     from askahuman.agent.link import Link
@@ -58,8 +59,8 @@ class Network(Protocol):
     def buzz(self, pairing: "Pairing", buzz: "Buzz") -> "Deferred[Delivery]":
         """Wakes the device. Never fails."""
 
-    def follow(self, route: Route) -> None:
-        """If the route goes through Tor, so from now on do all the devices on its relay."""
+    def adopt(self, route: Route | None, proxy: Proxy | None) -> None:
+        """Takes a caller's word on how to leave this computer: its proxy, and Tor for every device on its relay."""
 
     def report(self) -> list[dict[str, Any]]:
         """Each listener and tor in use: its `kind`, whether it is `ready`, and its `state` in a line."""

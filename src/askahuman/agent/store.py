@@ -34,6 +34,8 @@ class State(msgspec.Struct):
     port: int = 0  # Of the embedded relay. A browser's pairing lives and dies with its origin.
     first_version: int = 0
     pairings: list[Pairing] = []
+    ever_paired: int = 0  # With the last one's name: so that a device which came and went is announced too.
+    last_paired: str = ""
 
 
 class _Header(msgspec.Struct):
@@ -48,8 +50,17 @@ class Store:
         self.state = State()
         self.unreadable = ""  # While set, the file is never touched.
         self.unsaved = ""
+        self._inode = folder and folder.stat().st_ino
         if folder:
             self._load(folder / "state.json")
+
+    @property
+    def displaced(self) -> bool:
+        """The user has deleted or replaced the folder, so the pairings in memory are no longer theirs."""
+        try:
+            return self.folder is not None and self.folder.stat().st_ino != self._inode
+        except OSError:
+            return True
 
     def _load(self, path: Path) -> None:
         try:
@@ -68,7 +79,7 @@ class Store:
 
     def save(self) -> None:
         """A full or read-only disk must not stop questions, so a failure is only noted."""
-        if self.folder and not self.unreadable:
+        if self.folder and not self.unreadable and not self.displaced:
             try:
                 write_private(self.folder / "state.json", msgspec.json.format(msgspec.json.encode(self.state)))
                 self.unsaved = ""

@@ -1,5 +1,6 @@
 """A delayed call that can be started again, or stopped whether or not it is running."""
 
+import math
 from collections.abc import Callable
 
 from twisted.internet.interfaces import IDelayedCall, IReactorTime
@@ -15,6 +16,11 @@ class Timer:
     @property
     def running(self) -> bool:
         return self._call is not None and self._call.active()
+
+    @property
+    def left(self) -> float:
+        """Seconds; infinite when stopped."""
+        return self._call.getTime() - self._clock.seconds() if self._call and self.running else math.inf
 
     def start(self, seconds: float, then: Callable[[], object]) -> None:
         self.stop()

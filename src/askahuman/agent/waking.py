@@ -50,16 +50,17 @@ class Waker:
         self._nonce = ""
         self._quiet_until = self._throttled_until = 0.0
 
-    def opened(self, *, news: bool) -> None:
+    def opened(self, *, news: bool, expires_in: float) -> None:
         """The relay holds another question."""
         self._recalls = iter(RECALLS_S)
         quiet = self._quiet_until - self._clock.seconds()
         if not news:
             self._plan_recall()
-        elif self._soon.running or (quiet > 0 and self._recall.running):
-            return  # It rides on the buzz to come, or on the one just sent.
-        else:
-            self._soon.start(max(quiet, GATHER_S), self._check)
+        elif not self._nonce and (quiet <= 0 or not self._recall.running):
+            # No buzz is under way, and none that is still true was just sent. Leave time to answer.
+            wait = max(min(quiet, expires_in / 4), GATHER_S)
+            if wait < self._soon.left:
+                self._soon.start(wait, self._check)
 
     def ended(self, *, answered: bool, last: bool) -> None:
         if answered:

@@ -1,5 +1,7 @@
 """The `askahuman` command: a module per subcommand, each imported only when it runs."""
 
+import io
+import os
 import sys
 
 from askahuman import __version__
@@ -32,6 +34,7 @@ USAGE = (
 
 
 def main() -> int:
+    _steady_the_streams()
     name, *argv = sys.argv[1:] or ["--help"]
     if name in ("-h", "--help", "help", "--version"):
         print(f"askahuman {__version__}" if name == "--version" else USAGE)
@@ -46,3 +49,15 @@ def main() -> int:
         return error.exit_status
     except KeyboardInterrupt:
         return 130
+    except Exception as error:  # Python's own status would be 1, which means declined.
+        sys.excepthook(type(error), error, error.__traceback__)
+        return AskError.exit_status
+
+
+def _steady_the_streams() -> None:
+    """Neither a closed stream nor a narrow encoding may cost an answer."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -35,10 +35,11 @@ def main(argv: list[str]) -> int:
     options.add_argument("--expires", metavar="S", type=int, default=0, help="give up after S seconds")
     options.add_argument("--name", metavar="N", help="who the phone says is asking")
     options.add_argument("--json", action="store_true", help="print the result, or the error, as JSON")
-    if len(argv) > 1 and {"-h", "--help"} & set(argv):
-        # Help exits 0, which `ask "$title" --text && ...` would take for a yes.
-        options.error("--help goes alone. For a title that starts with a dash, put -- before it.")
-    args = options.parse_args(argv)
+    try:
+        args = options.parse_args(argv)
+    except SystemExit:
+        # Help exits 0, which `ask "$title" && ...` would take for a yes if the title began with -h.
+        return 0 if argv in (["--help"], ["-h"]) else 2
 
     try:
         agent, request = api.prepare(
@@ -46,7 +47,7 @@ def main(argv: list[str]) -> int:
             args.summary,
             options=args.option,
             text=args.text,
-            detail=_read(args.detail_file) if args.detail_file else "",
+            detail="" if args.detail_file is None else _read(args.detail_file),
             category=args.category,
             expires_in_s=args.expires,
             name=args.name or api.default_name("A script"),

@@ -32,10 +32,11 @@ _QUESTIONS: list[dict[str, Any]] = [
 
 
 def main(argv: list[str]) -> int:
-    options = parser("demo", "Pair if need be, then ask one question of each kind and print the answers.")
+    options = parser("demo", "Pair, if no device is paired or a way is named. Then ask one question of each kind.")
     route_options.add(options)
-    route = route_options.given(options.parse_args(argv))
-    if devices := control.started_status()["devices"]:
+    args = options.parse_args(argv)
+    route, devices = route_options.given(args), control.started_status()["devices"]
+    if devices and not (args.relay or args.public_relay or args.lan or args.onion or args.local):
         for device in devices:
             print(display.plain(f"Asking {device['name']}: open {device['app']} there."))
     else:

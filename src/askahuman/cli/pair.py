@@ -28,6 +28,7 @@ def pair(route: dict[str, object], wake_url: str = "", *, open_page: bool = Fals
         if event["event"] == "pairing":
             display.pairing(event, sys.stdout, open_page=open_page)
 
-    route = {"proxy": proxy.NO_PROXY, **route}  # A terminal's environment is whole, so here unset means none.
-    if problem := Connection({"route": route}).request({"op": "pair", "wake_url": wake_url}, show)["problem"]:
+    # A terminal's environment is whole, so here no proxy set means none.
+    agent = Connection({"route": route, "proxy": proxy.from_environment() or proxy.NO_PROXY})
+    if problem := agent.request({"op": "pair", "wake_url": wake_url}, show)["problem"]:
         print(f"askahuman: {problem}", file=sys.stderr)

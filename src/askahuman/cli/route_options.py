@@ -3,7 +3,6 @@
 import argparse
 import os
 
-from askahuman.client import proxy
 from askahuman.client.errors import InvalidRequest
 
 _AS_TYPED = ("relay", "public_relay", "lan", "onion", "local", "tor", "tor_socks", "tor_control")
@@ -35,7 +34,6 @@ def given(args: argparse.Namespace) -> dict[str, object]:
     elif options["relay"]:
         options["token"] = os.environ.get("ASKAHUMAN_TOKEN", "").strip()
     options["ca"] = args.ca_file and _read("--ca-file", args.ca_file)
-    options["proxy"] = proxy.from_environment()
     return {name: value for name, value in options.items() if value}
 
 

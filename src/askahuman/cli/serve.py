@@ -6,6 +6,7 @@ import socket
 
 from askahuman.cli import route_options
 from askahuman.cli.parser import parser, seconds
+from askahuman.client import proxy
 from askahuman.client.bridge import Bridge
 from askahuman.client.connection import Connection, folder_name
 
@@ -32,6 +33,7 @@ def main(argv: list[str]) -> int:
         "folder": folder_name(),
         "max_wait": args.max_wait,
         "route": route_options.given(args),
+        "proxy": proxy.from_environment(),
     }
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _leave)

@@ -23,7 +23,7 @@ def main(argv: list[str]) -> int:
     path = f"{os.path.dirname(agent.socket.getpeername())}/{home.FORWARDED}"
     print(
         f"Callers can ask through {path}, but never pair or unpair.\n\n"
-        f"  docker run -v {shlex.quote(os.path.dirname(path))}:/run/askahuman"
+        f"  docker run -v {shlex.quote(os.path.dirname(path))}:/run/askahuman:ro"
         " -e ASKAHUMAN_SOCKET=/run/askahuman/ask.sock ...\n"
         f"  ssh -R /home/USER/ask.sock:{shlex.quote(path)} HOST    # there: export ASKAHUMAN_SOCKET=~/ask.sock\n",
         flush=True,

@@ -24,6 +24,7 @@ def main(argv: list[str]) -> int:
             f"Agent {report['version']} is running as process {report['pid']}.",
             report["problem"],
             f"Relay: {report['relay']}",
+            *(part["state"] for part in report["network"]),
             f"Callers: {', '.join(callers) or 'none'}",
             f"Open questions: {report['open_questions']}",
             "A code is waiting to be typed. `askahuman pair` shows it." if report["pairing"] else "",

@@ -121,7 +121,7 @@ class Bridge:
             case {"event": "mcp", "line": line, "ends": request_id} if request_id in self._open:
                 method, message = self._open[request_id]
                 self._close(request_id)
-                if method == "initialize":
+                if method == "initialize" and "result" in json.loads(line):
                     self._handshake[:1] = [message["line"]]
                 _write(line)
             case {"event": "pairing"}:

@@ -12,7 +12,7 @@ import socket
 import time
 
 from askahuman.client import home
-from askahuman.client.errors import Unreachable, from_code
+from askahuman.client.errors import Timeout, Unreachable, Withdrawn, from_code
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _START_S = 30
 _FALSE_STARTS = 4
 _UPGRADES = 2
+_GRACE_S = 10
 
 
 def stamp() -> Message:
@@ -77,6 +78,16 @@ def _connect(path: str, *, check_owner: bool) -> socket.socket | None:
     return None
 
 
+def _check_deadline(request: Message) -> float | None:
+    """Seconds left to wait. Expiry is the agent's job, but one behind a dead tunnel cannot tell us."""
+    expires_in_s = request.get("arguments", {}).get("expires_in_s")
+    if not isinstance(expires_in_s, int) or expires_in_s <= 0 or not os.environ.get("ASKAHUMAN_SOCKET"):
+        return None
+    if (left := request["stamp"]["at"] / 1000 + min(expires_in_s, 1e9) + _GRACE_S - time.time()) <= 0:
+        raise Timeout("The question expired while the agent was out of reach.")
+    return float(left)
+
+
 class Connection:
     def __init__(self, hello: Message, reach: Callable[[], socket.socket] = reach_agent) -> None:
         self.hello: Message = {
@@ -121,6 +132,8 @@ class Connection:
         assert self.socket
         try:
             data = self.socket.recv(1 << 18)
+        except TimeoutError:
+            return []
         except ConnectionError:
             data = b""
         if not data:
@@ -139,9 +152,11 @@ class Connection:
         try:
             while not self._cancelled:
                 self.open()
+                _check_deadline(message)
                 if not self._cancelled:
                     self.send(message)
                 while self.socket and not self._cancelled:
+                    self.socket.settimeout(_check_deadline(message))
                     for event in self.receive():
                         if event["event"] == "result":
                             return event["result"]
@@ -149,7 +164,7 @@ class Connection:
                             raise from_code(event["code"], event["reason"])
                         if on_event:
                             on_event(event)
-            raise from_code("withdrawn", "The caller stopped waiting.")
+            raise Withdrawn("The caller stopped waiting.")
         finally:
             self.close()
 

@@ -20,6 +20,9 @@ def launch(state: str) -> None:
     """Does nothing if an agent lives, or another caller is starting one."""
     try:
         with contextlib.ExitStack() as stack:
+            # Fill any closed standard stream, or the lock would get its number and be lost in the redirections.
+            for _ in range(3):
+                stack.callback(os.close, os.open(os.devnull, os.O_RDWR))
             _private_folder(state)
             stack.callback(os.close, lock := os.open(state, os.O_RDONLY))
             try:

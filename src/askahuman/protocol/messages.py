@@ -28,6 +28,8 @@ class Machine(_Message, tag="machine", frozen=True):
     name: str
     you: str
     devices: tuple[DeviceEntry, ...]
+    ever_paired: int
+    last_paired: str
 
 
 class Caller(_Message, tag="caller", frozen=True):

@@ -44,11 +44,11 @@ class _Channel(HTTPChannel):
     _sent_on = False
 
     def __init__(self, boxes: Boxes, waiting: Waiting) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._boxes, self._waiting = boxes, waiting
 
     def connectionMade(self) -> None:
-        super().connectionMade()
+        super().connectionMade()  # type: ignore[no-untyped-call]
         self._network = network_of(getattr(self.transport.getPeer(), "host", "local"))
         queue = self._waiting.setdefault(self._network, {})
         queue[self] = None
@@ -66,11 +66,11 @@ class _Channel(HTTPChannel):
         if self.requests:  # Otherwise it is only a browser's idle connection.
             self._boxes.counts["refused:handshake-seconds"] += 1
             self._say(b"408 Request Timeout", over_limit("The request took too long.", "handshake-seconds").message)
-        super().timeoutConnection()
+        super().timeoutConnection()  # type: ignore[no-untyped-call]
 
     def dataReceived(self, data: bytes) -> None:
         if not self._closing:
-            super().dataReceived(data)
+            super().dataReceived(data)  # type: ignore[no-untyped-call]
         elif not self._sent_on:  # TLS goes on delivering until the peer closes too.
             self._sent_on = True
             self._closing.reset(LINGER_S)
@@ -80,7 +80,7 @@ class _Channel(HTTPChannel):
             # It asks for more without reading what it asked for, and the responses would pile up here.
             self.loseConnection()
         else:
-            super().lineReceived(line)
+            super().lineReceived(line)  # type: ignore[no-untyped-call]
 
     def lineLengthExceeded(self, line: bytes) -> None:
         self._say(b"431 Request Header Fields Too Large", "A line of the request is too long.")
@@ -89,17 +89,17 @@ class _Channel(HTTPChannel):
     def loseConnection(self) -> None:
         if not self._closing:
             self._closing = self.callLater(_DRAIN_S, self.transport.abortConnection)
-            super().loseConnection()
+            super().loseConnection()  # type: ignore[no-untyped-call]
 
     def allHeadersReceived(self) -> None:
         if self.length == 0:
-            super().allHeadersReceived()
+            super().allHeadersReceived()  # type: ignore[no-untyped-call]
         else:  # Twisted would write a body of any size to disk.
             self._say(b"413 Content Too Large", "The relay takes no request with a body.")
             self.loseConnection()
 
     def allContentReceived(self) -> None:
-        super().allContentReceived()
+        super().allContentReceived()  # type: ignore[no-untyped-call]
         if self.transport is None:  # It is a WebSocket now.
             self._stop_waiting()
 
@@ -107,7 +107,7 @@ class _Channel(HTTPChannel):
         self._stop_waiting()
         if self._closing and self._closing.active():
             self._closing.cancel()
-        super().connectionLost(reason)
+        super().connectionLost(reason)  # type: ignore[no-untyped-call]
 
     def _say(self, status: bytes, reason: str) -> None:
         head = b"HTTP/1.1 %b\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n" % status

@@ -15,7 +15,7 @@ class _Metrics(Resource):
     isLeaf = True
 
     def __init__(self, boxes: Boxes) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._boxes = boxes
 
     def render_GET(self, request: Request) -> bytes:

@@ -3,10 +3,8 @@
 import argparse
 import atexit
 import os
-import resource
 import shutil
 import sys
-from contextlib import suppress
 from typing import Any
 
 from twisted.application.internet import TimerService
@@ -25,9 +23,9 @@ from askahuman.relay.front import Front
 from askahuman.relay.listening import server_endpoint, why_not
 from askahuman.relay.metrics import build_metrics_site
 from askahuman.relay.privacy import scrub_the_log
+from askahuman.relay.process import set_process_limits
 from askahuman.relay.site import build_site
 
-_MACOS_OPEN_MAX = 10_240
 _log = Logger()
 
 
@@ -44,7 +42,7 @@ def makeService(options: Options) -> MultiService:
     from twisted.internet import reactor
 
     scrub_the_log()
-    _set_process_limits()
+    set_process_limits()
     relay = _Relay(reactor, options.given, detaches=options.detaches)
     relay.listen()
     if relay.failure:
@@ -52,17 +50,9 @@ def makeService(options: Options) -> MultiService:
     return relay
 
 
-def _set_process_limits() -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would put every message on disk.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    for wanted in (max(soft, _MACOS_OPEN_MAX), hard):  # macOS refuses its own hard limit.
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-
-
 class _Relay(MultiService):
     def __init__(self, reactor: Any, given: argparse.Namespace, *, detaches: bool) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._reactor, self._given, self._detaches = reactor, given, detaches
         self._boxes = Boxes(reactor, given.limits, given.token)
         self._front = Front(given.prefix, given.public_url, given.trust_proxy)
@@ -80,13 +70,13 @@ class _Relay(MultiService):
         gatherResults([self._listen(description, site) for description in given.port]).addCallback(self._announce)
 
     def privilegedStartService(self) -> None:
-        super().privilegedStartService()
+        super().privilegedStartService()  # type: ignore[no-untyped-call]
         for lock in filter(None, (getattr(port, "lockFile", None) for port in self._ports)):
             os.remove(lock.name)  # A Unix socket's lock names the process that twistd has just left behind.
             lock.lock()
 
     def stopService(self) -> Deferred[Any]:
-        return gatherResults([super().stopService(), *(maybeDeferred(port.stopListening) for port in self._ports)])
+        return gatherResults([super().stopService(), *(maybeDeferred(port.stopListening) for port in self._ports)])  # type: ignore[no-untyped-call]
 
     def _listen(self, description: str, site: Site) -> Deferred[Any]:
         def listening(port: Any) -> tuple[str, Any]:

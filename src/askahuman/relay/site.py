@@ -46,7 +46,7 @@ class _Root(Resource):
     isLeaf = True
 
     def __init__(self, sockets: Sockets, front: Front) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._sockets, self._front = sockets, front
 
     def render(self, request: Request) -> Any:

@@ -54,12 +54,12 @@ class TorService(Service):
         self.socks: list[str] = []  # Its SOCKS listeners, for `client_endpoint`.
 
     def startService(self) -> None:
-        super().startService()
+        super().startService()  # type: ignore[no-untyped-call]
         self.state = "Tor is starting."
         self._loop = Deferred.fromCoroutine(self._keep())
 
     def stopService(self) -> Deferred[None]:
-        super().stopService()
+        super().stopService()  # type: ignore[no-untyped-call]
         self._loop.addErrback(lambda failure: failure.trap(CancelledError)).cancel()
         self._release(TorError("Tor was stopped."))
         return self._ended

@@ -167,7 +167,7 @@ class _Factory(WebSocketServerFactory):
     next_address = ""  # The handshake is over before `Sockets.render` returns.
 
     def __init__(self, boxes: Boxes) -> None:
-        super().__init__(reactor=boxes.clock, server="")
+        super().__init__(reactor=boxes.clock, server="")  # type: ignore[no-untyped-call]
         self.boxes, self.heartbeat = boxes, Heartbeat(boxes.clock)
         self.setProtocolOptions(
             openHandshakeTimeout=0,
@@ -185,7 +185,7 @@ class Sockets(WebSocketResource):
     """The resource at /ws."""
 
     def __init__(self, boxes: Boxes, address_of: Callable[[Request], str]) -> None:
-        super().__init__(_Factory(boxes))
+        super().__init__(_Factory(boxes))  # type: ignore[no-untyped-call]
         self._address_of = address_of
 
     def render(self, request: Request) -> Any:
@@ -197,4 +197,4 @@ class Sockets(WebSocketResource):
         channel.setTimeout(None)
         channel.transport.unregisterProducer()
         channel.requests.clear()
-        return super().render(request)
+        return super().render(request)  # type: ignore[no-untyped-call]

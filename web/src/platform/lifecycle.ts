@@ -46,6 +46,7 @@ export function followKeyboard(): void {
       const height = viewport.height * viewport.scale;
       document.documentElement.style.setProperty("--height", `${height}px`);
       document.documentElement.classList.toggle("cramped", height < 480);
+      document.documentElement.classList.toggle("zoomed", viewport.scale > 1.01);
       if (viewport.scale === 1) scrollTo(0, 0);
       if (document.activeElement?.matches("input, textarea"))
         document.activeElement.scrollIntoView({ block: "nearest" });

@@ -53,9 +53,9 @@ export class Push {
   check(): void {
     this.serially(async () => {
       if (!this.vapid) await this.replaceKey();
-      if (!this.store.device.push) return;
+      if (!this.store.device.wantsPush) return;
       if (Notification.permission === "granted") await this.subscribe();
-      else this.store.updateDevice({ push: null });
+      else this.store.updateDevice({ push: null, wantsPush: false });
     });
   }
 
@@ -71,7 +71,10 @@ export class Push {
   }
 
   turnOff(): void {
-    this.serially(() => this.unsubscribe());
+    this.serially(() => {
+      this.store.updateDevice({ wantsPush: false });
+      return this.unsubscribe();
+    });
   }
 
   private async subscribe(): Promise<void> {
@@ -89,7 +92,8 @@ export class Push {
       app: appUrl,
     };
     this.problem = "";
-    if (JSON.stringify(push) !== JSON.stringify(this.store.device.push)) this.store.updateDevice({ push });
+    if (JSON.stringify(push) !== JSON.stringify(this.store.device.push))
+      this.store.updateDevice({ push, wantsPush: true });
   }
 
   private async unsubscribe(): Promise<void> {
@@ -98,10 +102,9 @@ export class Push {
   }
 
   private async renew(): Promise<void> {
-    const wasOn = this.store.device.push;
     await this.unsubscribe();
     await this.replaceKey();
-    if (wasOn) await this.subscribe();
+    if (this.store.device.wantsPush) await this.subscribe();
   }
 
   private async replaceKey(): Promise<void> {

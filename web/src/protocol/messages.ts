@@ -30,7 +30,15 @@ const outcome = object({
 
 export const deviceList = list(object({ id: text, name: text }));
 
-const machine = object({ type: oneOf("machine"), protocol: number, name: text, you: text, devices: deviceList });
+const machine = object({
+  type: oneOf("machine"),
+  protocol: number,
+  name: text,
+  you: text,
+  devices: deviceList,
+  ever_paired: number,
+  last_paired: text,
+});
 
 const pushStatus = object({
   type: oneOf("push_status"),

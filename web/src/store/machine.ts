@@ -162,19 +162,25 @@ export class Machine {
     if (this.context.world.inView()) this.mailbox.put("looking", { type: "looking", nonce });
   }
 
-  private meet({ protocol, name, you, devices }: MachineMessage, version: number): void {
+  private meet(message: MachineMessage, version: number): void {
+    const { protocol, name, you, devices, ever_paired: everPaired } = message;
     this.mismatch = protocol === PROTOCOL ? "" : versionMismatch(protocol);
     if (version <= this.record.version) return;
     const before = this.record;
     if (before.stage === "paired") {
       const missingFrom = (others: typeof devices) => (device: { id: string }) =>
         !others.some(({ id }) => id === device.id);
-      for (const device of devices.filter(missingFrom(before.devices)))
+      const joined = devices.filter(missingFrom(before.devices));
+      if (everPaired - before.everPaired > joined.length)
+        this.events.tell(
+          `A device paired with ${this.name} and has left again. The last to pair was “${message.last_paired}”.`,
+        );
+      for (const device of joined)
         this.events.tell(`“${device.name}” can now answer for ${this.name}. If that was not you, unpair it there.`);
       for (const device of before.devices.filter(missingFrom(devices)))
         this.events.tell(`“${device.name}” no longer answers for ${this.name}.`);
     }
-    this.update({ stage: "paired", name, you, devices, version });
+    this.update({ stage: "paired", name, you, devices, everPaired, version });
   }
 
   private update(change: Partial<RecordOf<"pairing">>): void {

@@ -88,6 +88,7 @@ export class Pairer {
       alias: "",
       you: "",
       devices: [],
+      everPaired: 0,
       version: -1,
     };
     await records.save("pairing", [pairing.mailbox], pairing);

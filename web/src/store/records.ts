@@ -16,6 +16,8 @@ const device = object({
   /** No version that this device has sealed with is above this. */
   versionCeiling: number,
   push: maybe(subscription),
+  /** The user's choice, which outlasts a subscription that could not be renewed. */
+  wantsPush: maybe(flag),
 });
 
 const pairing = object({
@@ -29,7 +31,8 @@ const pairing = object({
   alias: text,
   you: text,
   devices: deviceList,
-  /** Of the `machine` message that the three above came from. */
+  everPaired: number,
+  /** Of the `machine` message that the four above came from. */
   version: number,
 });
 

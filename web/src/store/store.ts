@@ -43,7 +43,12 @@ export class Store {
     saved: Saved,
   ) {
     const now = world.clock.now();
-    const device = saved.device[0] ?? { name: world.defaultName, shard: toHex(randomBytes(8)), push: null };
+    const device = saved.device[0] ?? {
+      name: world.defaultName,
+      shard: toHex(randomBytes(8)),
+      push: null,
+      wantsPush: false,
+    };
     // The stored ceiling covers a clock that was set back, and the clock covers a ceiling that was not stored.
     let version = Math.max(now * 1000, saved.device[0]?.versionCeiling ?? 0);
     this.device = { ...device, versionCeiling: version + VERSIONS_PER_RUN };
@@ -116,7 +121,7 @@ export class Store {
     this.changed();
   }
 
-  updateDevice(change: Partial<Pick<RecordOf<"device">, "name" | "push">>): void {
+  updateDevice(change: Partial<Pick<RecordOf<"device">, "name" | "push" | "wantsPush">>): void {
     this.device = { ...this.device, ...change };
     void this.records.save("device", [], this.device);
     for (const machine of this.all) machine.introduce(this.device);

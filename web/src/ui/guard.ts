@@ -23,15 +23,16 @@ for (const type of ["keydown", "click"]) addEventListener(type, holdOff, true);
 /** Lifting a finger clicks whatever is under it by then, so a press that is still held counts as input. */
 const remaining = () => (pressed ? PAUSE_MS : lastInput + PAUSE_MS - performance.now());
 
-/** A new card is armed once the user's hands have been still for a moment, and then stays so. */
+/** A new card is armed once it has shown, and the user's hands have been still, for a moment. Then it stays so. */
 export function useArmed(): boolean {
-  const [armed, setArmed] = useState(() => remaining() <= 0);
+  const [armed, setArmed] = useState(false);
   useLayoutEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
     const check = () => {
       if (remaining() <= 0) setArmed(true);
       else timer = setTimeout(check, remaining());
     };
+    holdOff(); // A finger may already be on its way to whatever was here.
     check();
     return () => clearTimeout(timer);
   }, []);

@@ -3,7 +3,8 @@
 /** In a command, anything that takes no room, moves the cursor, reorders text or passes for a space. */
 const HIDDEN_IN_CODE = /((?:(?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{DI}\u2800])+)/u;
 /** In prose, the joiners, marks and selectors that scripts and emoji need are left to do their work. */
-const HIDDEN_IN_PROSE = /((?:(?![\n\t]|\r\n)[\p{Cc}\u200b\u2028-\u202e\u2060-\u2069\ufeff])+)/u;
+const HIDDEN_IN_PROSE =
+  /((?:(?![\n\t\u061c\u200c-\u200f]|\r\n|(?<=[^\p{DI}])[\ufe0e\ufe0f]|(?<=\u{1f3f4}[\u{e0061}-\u{e007a}]{0,5})[\u{e0061}-\u{e007a}]{0,5}\u{e007f})[\p{Cc}\p{DI}\u2028\u2029])+)/u;
 
 export interface Piece {
   text: string;

@@ -40,6 +40,8 @@ export function useSwipe(sides: Side[], swiped: (side: Side) => void) {
       const { pointerId: pointer, clientX: x, clientY: y } = event;
       // A mouse drags to select text.
       if (!sides.length || !event.isPrimary || event.pointerType === "mouse") return;
+      // On a zoomed page, a finger drags to read on.
+      if (document.documentElement.classList.contains("zoomed")) return;
       if (x < EDGE || x > innerWidth - EDGE || (event.target as Element).closest("textarea")) return;
       const needed = (event.currentTarget as HTMLElement).offsetWidth * SHARE_OF_WIDTH;
       drag.current = { pointer, x, y, needed, moving: false };

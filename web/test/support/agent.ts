@@ -83,9 +83,17 @@ export class FakeAgent implements AgentSide {
     this.relay.agentOpens(this);
   }
 
-  announce(names: string[], protocol = 1): void {
+  announce(names: string[], protocol = 1, everPaired = names.length): void {
     const devices = names.map((name) => ({ id: name, name }));
-    this.put("machine", { type: "machine", protocol, name: "laptop", you: "Phone", devices });
+    this.put("machine", {
+      type: "machine",
+      protocol,
+      name: "laptop",
+      you: "Phone",
+      devices,
+      ever_paired: everPaired,
+      last_paired: "Stranger",
+    });
   }
 
   put(slot: string, message: AgentMessage): void {

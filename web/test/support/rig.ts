@@ -22,6 +22,7 @@ const PAIRING: RecordOf<"pairing"> = {
   alias: "",
   you: "Phone",
   devices: [{ id: "Phone", name: "Phone" }],
+  everPaired: 1,
   version: 0,
 };
 

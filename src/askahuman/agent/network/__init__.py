@@ -16,6 +16,7 @@ from askahuman.agent.route import Address, Route
 from askahuman.agent.store import Pairing, Store
 from askahuman.agent.waking import Buzz, Delivery
 from askahuman.client.errors import Unreachable
+from askahuman.client.proxy import Proxy
 
 if TYPE_CHECKING:
     from askahuman.agent.push import Pusher
@@ -55,7 +56,13 @@ class RealNetwork:
     def report(self) -> list[dict[str, Any]]:
         return self._parts.report() + self._outbound.proxy.report()
 
-    def follow(self, route: Route) -> None:
+    def adopt(self, route: Route | None, proxy: Proxy | None) -> None:
+        if proxy:
+            self._outbound.proxy.keep(proxy)
+        if route:
+            self._follow(route)
+
+    def _follow(self, route: Route) -> None:
         """A relay reached through Tor for one device and directly for another would know us all the same."""
 
         def is_exposed(other: Route) -> bool:
@@ -83,7 +90,7 @@ class RealNetwork:
             await self._parts.ready(needs, route.patience)
             if route.relay:
                 await self._probe(route, progress)
-            self.follow(route)
+            self._follow(route)
             return self._address(route)
         finally:
             release()

@@ -22,7 +22,7 @@ class Listener(Service):
         return self._port is not None
 
     def stopService(self) -> Any:
-        super().stopService()
+        super().stopService()  # type: ignore[no-untyped-call]
         port, self._port = self._port, None
         return port and port.stopListening()
 

@@ -32,9 +32,10 @@ class ProxySetting:
         if self._file:
             with suppress(OSError, ValueError):
                 self._kept = msgspec.json.decode(self._file.read_bytes(), type=Proxy)
+        self._current = from_environment() or self._kept  # One merely inherited lasts for this run.
 
     def for_host(self, host: str, port: int) -> str:
-        url, exceptions = self._current()
+        url, exceptions = self._current
         if not url or urls.is_loopback(host):
             return ""
         from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
@@ -42,20 +43,19 @@ class ProxySetting:
         return "" if proxy_bypass_environment(f"{host}:{port}", {"no": exceptions}) else url
 
     def report(self) -> list[dict[str, Any]]:
-        if not (url := self._current()[0]):
+        if not (url := self._current[0]):
             return []
         try:
             return [{"kind": "proxy", "ready": True, "state": f"HTTPS goes through {_shown(_parsed(url))}."}]
         except Unreachable as error:
             return [{"kind": "proxy", "ready": False, "state": error.reason}]
 
-    def _current(self) -> Proxy:
-        if (given := from_environment()) and given != self._kept:
-            self._kept = given
-            if self._file:
-                with suppress(OSError):
-                    write_private(self._file, msgspec.json.encode(given))
-        return self._kept
+    def keep(self, given: Proxy) -> None:
+        self._current = given
+        if self._file and given != self._kept:
+            with suppress(OSError):
+                write_private(self._file, msgspec.json.encode(given))
+                self._kept = given
 
 
 def _parsed(url: str) -> SplitResult:

@@ -62,7 +62,7 @@ class _Root(Resource):
     isLeaf = True
 
     def __init__(self, apps: list[str], authority: Any) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         words = {
             "app": apps[0],
             "advice": _advice(apps),

@@ -39,7 +39,7 @@ class Page(Resource):
     isLeaf = True
 
     def __init__(self, reactor: Any, agent: Agent) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._agent = agent
         self._session: Session | None = None
         self._secret = ""
