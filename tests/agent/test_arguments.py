@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from askahuman.agent.arguments import parse
-from askahuman.agent.tools import TOOLS
+from askahuman.agent.mcp.tools import TOOLS
 from askahuman.client.errors import InvalidRequest
 from askahuman.protocol import messages
 

@@ -14,7 +14,7 @@ from twisted.internet import reactor
 from twisted.internet.ssl import Certificate
 from twisted.web.client import Agent, BrowserLikePolicyForHTTPS
 
-from askahuman.agent import push
+from askahuman.agent.network import push
 from askahuman.agent.route import Route
 from askahuman.agent.store import Pairing
 from askahuman.agent.waking import Buzz

@@ -9,7 +9,7 @@ import tomllib
 
 import pytest
 
-from askahuman.agent.known_clients import safe_wait
+from askahuman.agent.mcp.known_clients import safe_wait
 from askahuman.integrations.clients import CLIENTS
 
 APPS = "Library/Application Support" if sys.platform == "darwin" else ".config"

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from askahuman.agent.choosing import chosen_route
+from askahuman.agent.local.choosing import chosen_route
 from askahuman.agent.route import Route
 from askahuman.agent.urls import socket_url
 from askahuman.cli import route_options

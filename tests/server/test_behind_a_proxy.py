@@ -9,11 +9,11 @@ from twisted.internet.testing import StringTransport
 from twisted.web.server import Request
 from twisted.web.test.requesthelper import DummyChannel
 
-from askahuman.relay import options
 from askahuman.relay.boxes import Boxes
 from askahuman.relay.front import Front
 from askahuman.relay.limits import Limits
 from askahuman.relay.site import build_site
+from askahuman.relay.standing import options
 from tests.server.helpers import get, guess, opened
 
 FORWARDED = {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "relay.example"}

@@ -14,7 +14,7 @@ import pytest
 import segno
 from cryptography.hazmat.primitives import serialization
 
-from askahuman.relay import banner, options
+from askahuman.relay.standing import banner, options
 from tests.server.helpers import DEPLOY, get, is_listening, opened, wait_until_serving
 from tests.support import eventually
 from tests.support.processes import free_port, is_alive

@@ -22,7 +22,7 @@ from twisted.logger import (
 
 from askahuman.agent.core import Agent
 from askahuman.agent.invitation import Invitation
-from askahuman.agent.local import Connection
+from askahuman.agent.local.connection import Connection
 from askahuman.agent.network import RealNetwork
 from askahuman.agent.store import Store
 from askahuman.relay.process import set_process_limits

@@ -13,6 +13,7 @@ from askahuman.protocol import VERSION, frames
 from askahuman.protocol.frames import Side
 
 RETRY_REFUSED_S = 30
+UNTRIED = "The relay has not answered."
 _REFUSAL_CHARS = 300
 
 WhenHeld = Callable[[], None]
@@ -45,7 +46,7 @@ class Link:
         self._confirming: dict[str, WhenHeld] | None = None  # Those put before the ping now out.
         self._refused: dict[str, WhenHeld | None] = {}
         self.open = self.peer_online = False
-        self.problem = "The relay has not answered."
+        self.problem = UNTRIED
         self.failures = 0  # Since the box was last held; the dialler waits accordingly.
 
     def put(self, slot: str, body: bytes, when_held: WhenHeld | None = None) -> None:

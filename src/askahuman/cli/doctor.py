@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from askahuman.agent import urls
+from askahuman.agent.link import UNTRIED
 from askahuman.agent.route import TOR_PATIENCE_S
 from askahuman.cli.parser import parser
 from askahuman.client import display, home
@@ -22,8 +23,6 @@ Report = dict[str, Any]
 
 AGENT_S = 20
 LONG_AGO_S = 7 * 86_400
-# What a link says until its first attempt ends, for which the agent allows a third of its patience.
-UNTRIED = "The relay has not answered."
 PARTS = {"loopback": "app", "lan": "certificate", "trust": "certificate", "onion": "tor"}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from twisted.internet import reactor as untyped
 from twisted.logger import globalLogBeginner, textFileLogObserver
 
-from askahuman.relay.service import Options, makeService
+from askahuman.relay.standing.service import Options, makeService
 
 
 def main(argv: list[str]) -> int:

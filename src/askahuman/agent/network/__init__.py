@@ -8,8 +8,9 @@ import msgspec
 from twisted.internet.defer import Deferred
 from twisted.internet.defer import TimeoutError as TimedOut
 
-from askahuman.agent import dialler, urls
+from askahuman.agent import urls
 from askahuman.agent.link import Link
+from askahuman.agent.network import dialler
 from askahuman.agent.network.outbound import Outbound
 from askahuman.agent.network.parts import Need, Parts, needs_of, tor_for
 from askahuman.agent.route import Address, Route
@@ -19,7 +20,7 @@ from askahuman.client.errors import Unreachable
 from askahuman.client.proxy import Proxy
 
 if TYPE_CHECKING:
-    from askahuman.agent.push import Pusher
+    from askahuman.agent.network.push import Pusher
 
 _HERE = "This address works in a browser on this computer only. For a phone: askahuman pair --lan, or --onion."
 _ONION = (
@@ -156,7 +157,7 @@ class RealNetwork:
 
     @cached_property
     def _pusher(self) -> "Pusher":
-        from askahuman.agent.push import Pusher  # Slow to import, and many agents never push.
+        from askahuman.agent.network.push import Pusher  # Slow to import, and many agents never push.
 
         return Pusher(self._reactor)
 

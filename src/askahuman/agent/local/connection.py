@@ -10,18 +10,19 @@ from twisted.internet.protocol import connectionDone
 from twisted.protocols.basic import LineOnlyReceiver
 from twisted.python.failure import Failure
 
-from askahuman.agent import arguments, requests, status
+from askahuman.agent import arguments
 from askahuman.agent.caller import Caller, Note, Stamp
-from askahuman.agent.choosing import chosen_route
 from askahuman.agent.core import Agent
 from askahuman.agent.invitation import Invitation, View
+from askahuman.agent.local import requests, status
+from askahuman.agent.local.choosing import chosen_route
 from askahuman.agent.route import Route
 from askahuman.client.errors import AskError, InvalidRequest, NotPaired, Withdrawn
 from askahuman.client.home import BUILD
 from askahuman.protocol import limits
 
 if TYPE_CHECKING:
-    from askahuman.agent.mcp_session import McpSession
+    from askahuman.agent.mcp.session import McpSession
 
 
 class Host(Protocol):
@@ -128,7 +129,7 @@ class Connection(LineOnlyReceiver):
 
     def _mcp_session(self, hello: requests.Hello, caller: Caller) -> "McpSession":
         if not self._mcp:
-            from askahuman.agent.mcp_session import McpSession  # Half a second, which scripts need not wait.
+            from askahuman.agent.mcp.session import McpSession  # Half a second, which scripts need not wait.
 
             self._mcp = McpSession(caller, self._write_mcp, hello.name, hello.folder, hello.max_wait)
             for line in hello.handshake:

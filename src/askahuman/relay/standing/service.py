@@ -16,15 +16,15 @@ from twisted.python.failure import Failure
 from twisted.web.server import Site
 
 from askahuman.client.display import plain
-from askahuman.relay import banner, options
 from askahuman.relay.boxes import Boxes
 from askahuman.relay.budget import ONION
 from askahuman.relay.front import Front
-from askahuman.relay.listening import server_endpoint, why_not
-from askahuman.relay.metrics import build_metrics_site
-from askahuman.relay.privacy import scrub_the_log
 from askahuman.relay.process import set_process_limits
 from askahuman.relay.site import build_site
+from askahuman.relay.standing import banner, options
+from askahuman.relay.standing.listening import server_endpoint, why_not
+from askahuman.relay.standing.metrics import build_metrics_site
+from askahuman.relay.standing.privacy import scrub_the_log
 
 _log = Logger()
 

@@ -14,7 +14,7 @@ import attrs
 from askahuman.client.home import state_folder
 from askahuman.relay.front import UNIX, Proxy
 from askahuman.relay.limits import Limits
-from askahuman.relay.listening import spelled_out
+from askahuman.relay.standing.listening import spelled_out
 
 DEFAULT_PORT = "8080"
 _ABOUT = """Runs a standing relay. It serves the app and passes sealed messages, which it cannot read.

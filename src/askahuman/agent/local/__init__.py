@@ -1,0 +1,1 @@
+"""The Unix socket on which callers and commands reach the agent."""

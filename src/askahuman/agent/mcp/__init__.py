@@ -1,0 +1,1 @@
+"""The MCP server: the three tools, on the official SDK."""

@@ -1,0 +1,1 @@
+"""The relay as a service of its own: options, listeners, metrics and its log."""
