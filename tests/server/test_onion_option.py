@@ -12,6 +12,7 @@ SERVICE = "a" * 56
 FACTS = {
     "signal/names": "RELOAD",
     "version": "0.4.9.1",
+    "net/listeners/socks": "",
     "events/names": "HS_DESC STATUS_CLIENT",
     "status/bootstrap-phase": 'NOTICE BOOTSTRAP PROGRESS=100 TAG=done SUMMARY="Done"',
 }

@@ -132,8 +132,6 @@ class Connection:
         assert self.socket
         try:
             data = self.socket.recv(1 << 18)
-        except TimeoutError:
-            return []
         except ConnectionError:
             data = b""
         if not data:
@@ -156,7 +154,8 @@ class Connection:
                 if not self._cancelled:
                     self.send(message)
                 while self.socket and not self._cancelled:
-                    self.socket.settimeout(_check_deadline(message))
+                    if left := _check_deadline(message):
+                        self.socket.settimeout(left + 1)
                     for event in self.receive():
                         if event["event"] == "result":
                             return event["result"]
@@ -165,6 +164,9 @@ class Connection:
                         if on_event:
                             on_event(event)
             raise Withdrawn("The caller stopped waiting.")
+        except TimeoutError:
+            _check_deadline(message)
+            raise
         finally:
             self.close()
 
