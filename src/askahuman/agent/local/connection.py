@@ -1,6 +1,7 @@
 """One connection to the agent's Unix socket: requests in, events out."""
 
 import json
+from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
@@ -10,7 +11,7 @@ from twisted.internet.protocol import connectionDone
 from twisted.protocols.basic import LineOnlyReceiver
 from twisted.python.failure import Failure
 
-from askahuman.agent import arguments
+from askahuman.agent import arguments, importing
 from askahuman.agent.caller import Caller, Note, Stamp
 from askahuman.agent.core import Agent
 from askahuman.agent.invitation import Invitation, View
@@ -35,6 +36,14 @@ class Host(Protocol):
         """The address of the pairing page, a QR code, and whether this caller is the one to open the page."""
 
     def stop(self) -> None: ...
+
+
+@cache
+def _mcp_session_class() -> type["McpSession"]:
+    """The SDK takes half a second to import, which scripts need not wait."""
+    with importing.for_good():
+        from askahuman.agent.mcp.session import McpSession
+    return McpSession
 
 
 class Connection(LineOnlyReceiver):
@@ -129,9 +138,7 @@ class Connection(LineOnlyReceiver):
 
     def _mcp_session(self, hello: requests.Hello, caller: Caller) -> "McpSession":
         if not self._mcp:
-            from askahuman.agent.mcp.session import McpSession  # Half a second, which scripts need not wait.
-
-            self._mcp = McpSession(caller, self._write_mcp, hello.name, hello.folder, hello.max_wait)
+            self._mcp = _mcp_session_class()(caller, self._write_mcp, hello.name, hello.folder, hello.max_wait)
             for line in hello.handshake:
                 self._mcp.received(line, None)
             relays = {device.pairing.route.relay for device in self._agent.devices}
