@@ -213,3 +213,12 @@ def test_deleting_the_state_folder_ends_its_pairings_even_for_a_connected_caller
     assert server.result(call) == {"approved": False}
     assert not phone.shown
     assert phone.name not in (machine.state / "state.json").read_text()
+
+
+def test_pairing_as_the_embedded_relays_own_landing_page_says_outlives_a_restart(machine, phone):
+    second = machine.pair("--relay", phone.url, name="Second")
+    machine.run("unpair", phone.name)
+    machine.kill_agent()
+    asking = machine.start("ask", "Deploy?")
+    second.answer(second.card("Deploy?"))
+    assert asking.finish() == 0

@@ -32,7 +32,7 @@ export function CardBody({ ask: { question, machine }, children }: { ask: Ask; c
       <div class="card-scroll" ref={scroller} onScroll={measure} tabIndex={0}>
         <div class="card-top">
           <span class={`badge ${COLOURED.find((name) => name === category.toLowerCase()) ?? "other"}`}>
-            <Text>{category || "other"}</Text>
+            <Text>{category || "Other"}</Text>
           </span>
           <Times question={question} />
         </div>

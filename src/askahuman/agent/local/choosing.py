@@ -13,7 +13,7 @@ class _Options(Route, frozen=True):
     local: bool = False
 
 
-def chosen_route(options: dict[str, Any]) -> Route | None:
+def chosen_route(options: dict[str, Any], own_port: int = 0) -> Route | None:
     """None where the options choose nothing, so that the remembered route stands."""
     try:
         given = msgspec.convert(options, _Options)
@@ -33,9 +33,12 @@ def chosen_route(options: dict[str, Any]) -> Route | None:
         from askahuman.agent.network.roots import checked
 
         checked(route.ca)
+    relay = route.relay and urls.socket_url(route.relay)
+    # The embedded relay's landing page names it like any other, but it runs only for devices known to be on it.
+    is_own = relay in (f"ws://{host}:{own_port}/ws" for host in ("127.0.0.1", "localhost"))
     return msgspec.structs.replace(
         route,
-        relay=route.relay and urls.socket_url(route.relay),
+        relay="" if is_own else relay,
         public_relay=route.public_relay and urls.socket_url(route.public_relay),
         # Whoever names a tor, and publishes nothing with it, means to go through it.
         tor=route.tor or bool(route.tor_socks or (route.tor_control and not route.onion)),

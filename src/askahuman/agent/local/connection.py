@@ -129,7 +129,7 @@ class Connection(LineOnlyReceiver):
         arguments.checked_text("name", hello.name, limits.NAME)
         arguments.checked_text("folder", hello.folder, 1000)
         if not self._forwarded:
-            self._route = chosen_route(hello.route)
+            self._route = chosen_route(hello.route, self._agent.store.state.port)
             self._agent.network.adopt(self._route, hello.proxy)
         self._hello = hello
         self._tell("ready")
