@@ -58,3 +58,19 @@ def test_the_readmes_snippet_and_examples_run(machine, phone):
     assert len(server.reply(server.request("tools/list"))["result"]["tools"]) == 3
     (code,) = examples("../README.md", "python")
     assert output(machine.spawn(sys.executable, "-c", code), phone) == "dropping\n"
+
+
+def test_every_command_line_in_the_docs_uses_commands_and_options_that_exist(machine):
+    """For the examples that cannot run here, since they need a domain, Docker or the public Tor network."""
+    used = {}
+    for page in ["../README.md", *(path.name for path in DOCS.glob("*.md"))]:
+        for block in examples(page, "(?:sh|console)"):
+            for command, rest in re.findall(
+                r"(?m)(?:^|\$ |do )askahuman ([a-z-]+)([^#&|\n]*)", block.replace("\\\n", "")
+            ):
+                used.setdefault(command, set()).update(re.findall(r" (--[a-z-]+)", rest))
+    assert {"pair", "relay", "export-app"} <= used.keys()
+    for command, options in used.items():
+        described = machine.run(command, "--help")
+        assert described.returncode == 0, command
+        assert options <= set(re.findall(r"--[a-z-]+", described.stdout)), command
