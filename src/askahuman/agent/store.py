@@ -1,12 +1,11 @@
 """What the agent remembers, in one file. It holds no question, no answer, no code and no signing key."""
 
-import os
-import tempfile
 from pathlib import Path
 
 import msgspec
 
 from askahuman.agent.route import Route
+from askahuman.files import write_private
 from askahuman.protocol.frames import MALFORMED
 from askahuman.protocol.messages import Subscription
 
@@ -85,16 +84,3 @@ class Store:
                 self.unsaved = ""
             except OSError as error:
                 self.unsaved = f"Cannot write to {self.folder} ({error.strerror}): changes last until the agent stops."
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """All of it or none of it, readable by this user alone."""
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(temporary, path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from typing import Any
 from twisted.internet.defer import Deferred
 from twisted.web.server import Site
 
+from askahuman.files import write_private
 from askahuman.relay.tor import TorError, TorService
 
 _KEY = re.compile(r"ED25519-V3:[A-Za-z0-9+/]{86}==")
@@ -72,9 +73,7 @@ class OnionService(TorService):
         if self._key_file:
             try:
                 self._key_file.parent.mkdir(0o700, parents=True, exist_ok=True)
-                (draft := self._key_file.with_suffix(".new")).touch(0o600)
-                draft.write_text(f"{key}\n")
-                draft.replace(self._key_file)
+                write_private(self._key_file, f"{key}\n".encode())
             except OSError as error:
                 raise TorError(f"Cannot keep the onion's key in {self._key_file}: {error.strerror}.") from None
         self._key = key

@@ -17,8 +17,9 @@ from twisted.protocols.tls import TLSMemoryBIOFactory
 
 from askahuman.agent.network.authority import LEAF_DAYS, Authority
 from askahuman.agent.network.listener import Listener
-from askahuman.agent.store import Store, write_private
+from askahuman.agent.store import Store
 from askahuman.client.errors import Unreachable
+from askahuman.files import write_private
 
 PORT = 8643
 _RENEW_AFTER = timedelta(days=LEAF_DAYS // 3)

@@ -15,9 +15,9 @@ from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
 
 from askahuman.agent import urls
-from askahuman.agent.store import write_private
 from askahuman.client.errors import Unreachable
 from askahuman.client.proxy import NO_PROXY, Proxy, from_environment
+from askahuman.files import write_private
 
 _PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
 _HEAD_BYTES = 65_536

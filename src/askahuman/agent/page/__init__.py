@@ -1,17 +1,16 @@
 """The pairing page: shows the code in the user's own browser, on loopback, behind a secret path."""
 
 import hmac
-import io
 import secrets
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
 import msgspec
-import segno
 from twisted.web.resource import Resource
 from twisted.web.server import Request
 
+from askahuman import qr
 from askahuman.agent import urls
 from askahuman.agent.core import Agent
 from askahuman.agent.invitation import Invitation
@@ -50,10 +49,8 @@ class Page(Resource):
     def present(self, invitation: Invitation) -> dict[str, Any]:
         if new := not self._session or invitation is not self._session.invitation:
             self._session, self._secret = Session(self._agent, invitation), secrets.token_urlsafe(24)
-        drawing = io.StringIO()
-        if not urls.is_local(invitation.view.app):
-            segno.make(invitation.view.app, micro=False).terminal(drawing, compact=True, border=2)
-        return {"page": f"http://{self._host}/{self._secret}/", "open": new, "qr": drawing.getvalue()}
+        drawing = "" if urls.is_local(app := invitation.view.app) else qr.for_terminal(app)
+        return {"page": f"http://{self._host}/{self._secret}/", "open": new, "qr": drawing}
 
     def render(self, request: Request) -> bytes:
         for header, value in _HEADERS.items():

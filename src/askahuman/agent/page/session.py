@@ -1,12 +1,11 @@
 """What one pairing page shows, and the way that its user picks. Knows no HTTP."""
 
-from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
-import segno
 from twisted.python.failure import Failure
 
+from askahuman import qr
 from askahuman.agent import urls
 from askahuman.agent.core import Agent
 from askahuman.agent.invitation import Invitation, View
@@ -35,7 +34,7 @@ class Session:
             **msgspec.structs.asdict(view),
             "about": view.about.rpartition("\n")[2],
             "here": urls.is_local(view.app),
-            "qr": view.app and _qr(view.app),
+            "qr": view.app and qr.for_page(view.app),
             "trust": trust if route.lan else None,
             "way": route.way,
             "problem": self._problem,
@@ -71,8 +70,3 @@ class Session:
         return msgspec.structs.replace(
             old, relay=relay, public_relay="", token=token, lan=choice.way == "lan", onion=choice.way == "onion"
         )
-
-
-@lru_cache(maxsize=1)
-def _qr(address: str) -> str:
-    return segno.make(address, micro=False).svg_data_uri(border=2, light="#fff", omitsize=True)

@@ -1,13 +1,12 @@
 """What the relay says on starting: the app's address, as text and QR code, and what works there."""
 
-import io
 import socket
 from argparse import Namespace
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
-import segno
+from askahuman import qr
 
 _LOOPBACK = "This works in a browser on this computer only. For a phone, add --onion or put an HTTPS proxy in front."
 _PLAIN = "This is not encrypted, so neither phones nor agents can use it as it is. Put an HTTPS proxy in front."
@@ -17,12 +16,11 @@ _ONION = "This works from anywhere in a browser that uses Tor. It cannot buzz th
 
 def address(base: str, *, private: bool = False) -> str:
     """`base` is the relay's address, with any prefix."""
-    drawing = io.StringIO()
-    segno.make(f"{base}/app", micro=False).terminal(drawing, compact=True, border=2)
+    drawing = qr.for_terminal(f"{base}/app")
     about = _about(base)
     if about != _PLAIN:
         about += f"\nTo pair, run   askahuman pair --relay {base}{' --token-file FILE' if private else ''}"
-    return f"\nThe app is at  {base}/app\n{drawing.getvalue()}{about}\n"
+    return f"\nThe app is at  {base}/app\n{drawing}{about}\n"
 
 
 def listeners(ports: list[tuple[str, Any]], given: Namespace) -> str:
